@@ -1,0 +1,1 @@
+"""The reusable Django app: mines the host's orders and serves "customers also bought"."""
