@@ -3,13 +3,39 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from mining.errors import BudgetExceededError, InputError, MiningError
+
 if TYPE_CHECKING:
     from mining.baskets import Baskets
+    from mining.itemsets import Itemset, Itemsets, frequent_itemsets
+    from mining.recommender import Recommender
+    from mining.rules import Rule, Rules, apriori
 
-__all__ = ["Baskets"]
+__all__ = [
+    "Baskets",
+    "BudgetExceededError",
+    "InputError",
+    "Itemset",
+    "Itemsets",
+    "MiningError",
+    "Recommender",
+    "Rule",
+    "Rules",
+    "apriori",
+    "frequent_itemsets",
+]
 
 # Names load on first use, so that a web process can import `mining.scoring` without numba.
-_HOMES = {"Baskets": "baskets"}
+_HOMES = {
+    "Baskets": "baskets",
+    "Itemset": "itemsets",
+    "Itemsets": "itemsets",
+    "Recommender": "recommender",
+    "Rule": "rules",
+    "Rules": "rules",
+    "apriori": "rules",
+    "frequent_itemsets": "itemsets",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,49 @@
+"""Compiled kernels, and the threads that run them.
+
+Kernels release the GIL and run on a plain thread pool: numba's own `parallel=True` can kill a forked
+worker. numba's cache does not notice a change in another file, so a kernel calls only its own file's.
+"""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar, cast
+
+import numba
+
+from mining.thresholds import whole_number
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, without the GIL, and keep the machine code on disk where that is possible."""
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def thread_count(threads: int | None = None) -> int:
+    """`threads`, or else the number of cores that this process may use."""
+    if threads is not None:
+        return whole_number("threads", threads)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_threads(
+    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None = None
+) -> list[Result]:
+    """`work(task)` for each task, in the tasks' order. An error or Ctrl-C drops those not yet started."""
+    tasks = list(tasks)
+    workers = min(thread_count(threads), len(tasks))
+    if workers <= 1:
+        return [work(task) for task in tasks]
+    pool = ThreadPoolExecutor(workers, thread_name_prefix="mining")
+    try:
+        return list(pool.map(work, tasks))
+    finally:
+        pool.shutdown(cancel_futures=True)
