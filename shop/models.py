@@ -1,0 +1,65 @@
+"""Products and orders. Nothing about the customer is stored."""
+
+import secrets
+from decimal import Decimal
+
+from django.core.validators import MinValueValidator
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+
+class Product(models.Model):
+    sku = models.CharField("SKU", max_length=255, unique=True)
+    name = models.CharField(max_length=255, db_index=True)
+    # Many order files carry neither prices nor stock, and their products must still be buyable.
+    price = models.DecimalField(
+        max_digits=12, decimal_places=2, default=Decimal("1.00"), validators=[MinValueValidator(0)]
+    )
+    stock = models.PositiveIntegerField(default=1000)
+    category = models.CharField(max_length=255, blank=True, default="")
+    emoji = models.CharField(
+        max_length=16, blank=True, default="", help_text="The picture. If empty, it is chosen from the name."
+    )
+    active = models.BooleanField(default=True, help_text="Only active products appear in the shop.")
+
+    class Meta:
+        indexes = [models.Index(fields=["category", "name"], name="shop_product_shelf")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("shop:product", args=[self.pk])
+
+
+def new_reference() -> str:
+    return secrets.token_hex(6).upper()
+
+
+class Order(models.Model):
+    class Status(models.TextChoices):
+        PLACED = "placed"
+        CANCELLED = "cancelled"
+        REFUNDED = "refunded"
+
+    reference = models.CharField(max_length=255, unique=True, default=new_reference)
+    placed_at = models.DateTimeField(default=timezone.now, db_index=True)
+    status = models.CharField(max_length=16, choices=Status, default=Status.PLACED)
+
+    def __str__(self) -> str:
+        return self.reference
+
+
+class OrderLine(models.Model):
+    order = models.ForeignKey(Order, models.CASCADE, related_name="lines")
+    product = models.ForeignKey(Product, models.SET_NULL, null=True, blank=True, related_name="lines")
+    quantity = models.PositiveIntegerField(default=1)
+    unit_price = models.DecimalField(max_digits=12, decimal_places=2, default=Decimal("0.00"))
+
+    def __str__(self) -> str:
+        return f"{self.quantity} × {self.product or 'deleted product'}"
+
+    @property
+    def total(self) -> Decimal:
+        return self.quantity * self.unit_price
