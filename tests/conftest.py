@@ -1,0 +1,152 @@
+"""Fixtures for the whole suite. docs/demo.md lists the environment variables that steer them."""
+
+import os
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from django.conf import settings as django_settings
+from django.core.cache import cache
+from django.db import connections, transaction
+
+from tests import servers
+from tests.children import ROOT, Child
+
+# numba's cache does not record whether bounds were checked, so checked kernels get a cache of their own.
+os.environ["NUMBA_BOUNDSCHECK"] = "1"
+os.environ["NUMBA_CACHE_DIR"] = str(ROOT / ".numba_cache")
+
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+@contextmanager
+def skip_if_not_installed():
+    try:
+        yield
+    except servers.NotInstalled as missing:
+        if os.environ.get("ALSOBOUGHT_REQUIRE_SERVICES") == "1":
+            pytest.fail(f"{missing}, and ALSOBOUGHT_REQUIRE_SERVICES=1", pytrace=False)
+        pytest.skip(str(missing))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def suite_servers():
+    """Start the servers that tests/settings.py chose addresses for."""
+    database = getattr(django_settings, "TEST_DATABASE", "sqlite")
+    with ExitStack() as running:
+        with skip_if_not_installed():
+            if database != "sqlite":
+                port = urlsplit(os.environ["DATABASE_URL"]).port
+                running.enter_context(getattr(servers, database)(port, durable=False))
+            if database == "postgresql":
+                running.enter_context(servers.redis(urlsplit(os.environ["REDIS_URL"]).port))
+        yield
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(suite_servers):
+    """Make pytest-django wait for the database server."""
+
+
+@pytest.fixture(autouse=True)
+def empty_cache():
+    cache.clear()
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if not os.environ.get("ALSOBOUGHT_DATA"):
+        pytest.skip("ALSOBOUGHT_DATA does not name the folder of public basket data")
+    return Path(os.environ["ALSOBOUGHT_DATA"]).resolve()
+
+
+@pytest.fixture
+def redis_server():
+    """A Redis for this test alone (.url, .port, .pid), which it may freeze, flush or kill."""
+    with ExitStack() as running:
+        with skip_if_not_installed():
+            server = running.enter_context(servers.redis())
+        yield server
+
+
+@pytest.fixture
+def spawn(transactional_db, tmp_path_factory):
+    """Start a `Child` on the test database: `spawn("celery", "-A", "shop", "worker")`."""
+    children = []
+
+    def start(program, *arguments, **options):
+        children.append(Child(tmp_path_factory.mktemp("child"), program, *arguments, **options))
+        return children[-1]
+
+    yield start
+    for child in children:
+        child.kill()
+        print(child.process.args, child.output, sep="\n")  # shown when the test fails
+
+
+@pytest.fixture
+def browser(transactional_db, monkeypatch):
+    from playwright.sync_api import sync_playwright
+
+    with skip_if_not_installed():
+        chromium = servers.find_program("chromium", "chromium-browser", "google-chrome")
+    # Playwright runs an event loop in this thread, which Django takes for async code.
+    monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        connections.close_all()  # those opened under the event loop are out of reach once it stops
+
+
+@pytest.fixture
+def console_errors():
+    """What the browser complained of. A test that expects a complaint asserts it and clears the list."""
+    errors = []
+    yield errors
+    assert not errors, "The browser reported errors"
+
+
+@pytest.fixture
+def page(live_server, browser, console_errors):
+    """A tab on the live server: `page.goto("/cart/")`. Console errors and CSP violations fail the test."""
+    tab = browser.new_page(base_url=live_server.url, viewport={"width": 1280, "height": 900})
+    tab.set_default_timeout(20_000)
+    tab.on("pageerror", lambda error: console_errors.append(str(error)))
+    tab.on(
+        "console", lambda line: line.type == "error" and console_errors.append(f"{line.text} {line.location}")
+    )
+    yield tab
+    tab.close()
+
+
+@pytest.fixture
+def place_orders(db):
+    """Place one order for each list of names, oldest first; return every product so far by name.
+
+    Keywords are fields of the orders: `place_orders([["tea", "milk"]] * 3, status="cancelled")`.
+    """
+    from shop.models import Order, OrderLine, Product
+
+    def place(baskets, **order_fields):
+        baskets = [list(basket) for basket in baskets]
+        products = {product.name: product for product in Product.objects.all()}
+        for name in dict.fromkeys(name for basket in baskets for name in basket):
+            if name not in products:
+                products[name] = Product.objects.create(sku=name, name=name)
+        with transaction.atomic():  # a worker that is mining sees all of the orders or none
+            orders = Order.objects.bulk_create(Order(**order_fields) for _ in baskets)
+            OrderLine.objects.bulk_create(
+                OrderLine(order=order, product=products[name], unit_price=products[name].price)
+                for order, basket in zip(orders, baskets, strict=True)
+                for name in basket
+            )
+        return products
+
+    return place
