@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mining.baskets import Baskets
+from mining.files.dates import fill_gaps
 from mining.files.reader import OrderFile
 
 
@@ -28,12 +29,12 @@ def to_baskets(file: OrderFile) -> Baskets:
         )
         for lines in file
     ]
+    if not batches:
+        raise file.nothing_sold()
     orders, items, times = map(np.concatenate, zip(*batches, strict=True))
     placed = np.full(len(order_index), np.nan)
     np.fmin.at(placed, orders, times)
-    dated = ~np.isnan(placed)
-    # An order with no date stays beside the one above it.
-    placed = placed[np.maximum.accumulate(np.where(dated, np.arange(len(placed)), dated.argmax()))]
-    baskets = Baskets.from_lines(orders, items, placed[orders] if dated.any() else None)
+    line_times = None if np.isnan(placed).all() else fill_gaps(placed, np.nanmin(placed))[orders]
+    baskets = Baskets.from_lines(orders, items, line_times)
     names = list(item_index)
     return Baskets(baskets.starts, baskets.codes, [names[code] for code in baskets.items], baskets.times)

@@ -1,7 +1,7 @@
 """A column of text that is worked on once for each distinct value, not once for each cell."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, Self
@@ -86,6 +86,20 @@ class Column:
         return type(self)(renumbered[self.codes], distinct.values)
 
 
+def count_pairs(left: Column, right: Column) -> Iterator[tuple[str, str, int]]:
+    """The pairs of values that stand side by side, and how often."""
+    pairs, counts = np.unique(
+        left.codes.astype(np.int64) * len(right.values) + right.codes, return_counts=True
+    )
+    lefts, rights = np.divmod(pairs, len(right.values))
+    return zip(
+        Column(lefts, left.values).tolist(),
+        Column(rights, right.values).tolist(),
+        counts.tolist(),
+        strict=True,
+    )
+
+
 @dataclass(frozen=True)
 class Cells:
     """Some thousands of order lines as text: a column for each role, and each line's row in the file."""
@@ -103,8 +117,8 @@ class Cells:
     def __getitem__(self, role: str) -> Column:
         return self.columns[role] if role in self.columns else Column.blank(len(self))
 
-    def take(self, lines: Mask | Positions, roles: Sequence[str] | None = None) -> "Cells":
-        kept = {role: self[role].take(lines) for role in roles or self.columns if role in self}
+    def take(self, lines: Mask | Positions) -> "Cells":
+        kept = {role: column.take(lines) for role, column in self.columns.items()}
         return Cells(self.rows[lines], kept, self.headings)
 
     def replace(self, **columns: Column) -> "Cells":

@@ -70,6 +70,12 @@ class Dates:
         return order == "day-first"
 
 
+def fill_gaps(times: NDArray[np.float64], first: float) -> NDArray[np.float64]:
+    """An order with no date stays beside the one above it."""
+    times = np.concatenate(([first], times))
+    return times[np.maximum.accumulate(np.where(np.isnan(times), 0, np.arange(len(times))))][1:]
+
+
 def _moment(text: str, day_first: bool) -> datetime:
     if re.fullmatch(r"\d{5}([.,]\d+)?", text):
         return SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))

@@ -193,7 +193,7 @@ def _one_hot(head: list[Row], tops: list[int], options: FileOptions) -> Layout |
     for top in reversed(tops):
         names = [name for name in head[top] if name]
         wordy = not all(map(_is_count, names))
-        if len(names) < 2 or all(name.lower() in FLAGS for name in names[1:]) and names[2:]:
+        if len(names) < 2 or (all(name.lower() in FLAGS for name in names[1:]) and names[2:]):
             continue
         body = _body(head, top)
         if not body or len(body[0]) > len(head[top]) + 1 or not _is_count(cell(body[0], len(names) // 2)):

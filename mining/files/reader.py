@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from mining.errors import InputError
 from mining.files.amounts import Amounts
-from mining.files.columns import Cells, Column
+from mining.files.columns import Cells, Column, count_pairs
 from mining.files.dates import Dates
 from mining.files.extraction import extract
 from mining.files.layouts import find_layout
@@ -45,6 +45,12 @@ class Lines:
 
     def __len__(self) -> int:
         return len(self.item)
+
+    def order_times(self) -> NDArray[np.float64]:
+        """The earliest time of each of `order.values`."""
+        times = np.full(len(self.order.values), np.nan)
+        np.fmin.at(times, self.order.codes, self.time)
+        return times
 
 
 class OrderFile:
@@ -120,6 +126,10 @@ class OrderFile:
         roles = [f"{role.replace('_', ' ')} in {layout.heading(at)}" for role, at in layout.roles.items()]
         return "; ".join(filter(None, [", ".join(parts), ", ".join(roles)]))
 
+    def nothing_sold(self) -> InputError:
+        reasons = "".join(f" Left out {lines:,}: {reason}." for reason, lines in self.left_out.items())
+        return InputError(f"The file has no sold order lines.{reasons}")
+
     def _open(self, stack: ExitStack) -> Table:
         file, name = unpack(self.path, stack)
         if starts_with(file, b"PAR1\x15"):
@@ -148,9 +158,8 @@ class OrderFile:
                 kept = {role: cells[role] for role in _KEPT if role in cells}
                 pickle.dump(Cells(cells.rows, kept, cells.headings), self._spool, pickle.HIGHEST_PROTOCOL)
             self._progress(table.share_read())
-        if not any(len(self._sales.second_pass(cells)[0]) for cells in self._spooled()):
-            reasons = "".join(f" Left out: {reason}." for reason in self._sales.left_out)
-            raise InputError(f"The file has no sold order lines.{reasons}")
+        if not self._offsets and not self.unsold_orders:
+            raise self.nothing_sold()
 
     def _spooled(self) -> Iterator[Cells]:
         for offset in self._offsets:
@@ -159,10 +168,7 @@ class OrderFile:
 
     def _note_skus(self, cells: Cells) -> None:
         if "sku" in cells and "name" in cells:
-            skus, names = cells["sku"], cells["name"]
-            pairs = np.unique(names.codes.astype(np.int64) << 32 | skus.codes)
-            for name_code, sku_code in zip((pairs >> 32).tolist(), (pairs & 2**32 - 1).tolist(), strict=True):
-                name, sku = names.values[name_code], skus.values[sku_code]
+            for name, sku, _ in count_pairs(cells["name"], cells["sku"]):
                 if name and sku and self._skus.setdefault(name, sku) != sku:
                     self._skus[name] = None
 

@@ -1,0 +1,75 @@
+"""One import, from the file to its summary."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+from django.db import DatabaseError, reset_queries, transaction
+from django.utils import timezone
+
+from mining.errors import InputError
+from mining.files import OrderFile
+from shop.importing.orders import OrderWriter
+from shop.importing.products import Catalogue
+from shop.importing.references import referenced
+
+READING_SHARE = 0.4  # of the progress bar
+
+
+@dataclass(frozen=True)
+class Summary:
+    layout: str
+    orders: int
+    lines: int
+    products: int
+    new_products: int
+    withdrawn_orders: int  # imported earlier, and cancelled or refunded since
+    left_out: Counter[str]  # lines, by reason
+
+
+def import_orders(
+    path: str | PathLike[str],
+    *,
+    prefix: str = "",
+    dry_run: bool = False,
+    progress: Callable[[float], object] = lambda share: None,
+    **options: Any,
+) -> Summary:
+    """Import a file; the other options are those of `mining.files.FileOptions`. Raises InputError."""
+    with OrderFile(
+        path,
+        details=True,
+        zone=timezone.get_current_timezone(),
+        progress=lambda share: progress(share * READING_SHARE),
+        **options,
+    ) as file:
+        # This pass meets any fault in the file before the database is locked.
+        catalogue = Catalogue()
+        unsold = dict(file.unsold_orders)
+        for lines in file:
+            catalogue.study(lines)
+            for order in unsold.keys() & lines.order.values:
+                del unsold[order]
+        try:
+            with transaction.atomic():
+                writer = OrderWriter(catalogue, prefix)
+                for done, lines in enumerate(referenced(file, prefix), 1):
+                    writer.write(lines)
+                    reset_queries()  # with DEBUG, Django would keep every statement
+                    progress(READING_SHARE + (1 - READING_SHARE) * done / len(file))
+                withdrawn = writer.withdraw(unsold)
+                transaction.set_rollback(dry_run)
+        except DatabaseError as error:
+            raise InputError(f"The database refused the import: {error}") from error
+        progress(1)
+        return Summary(
+            file.describe(),
+            writer.orders,
+            writer.lines,
+            len(catalogue),
+            catalogue.created,
+            withdrawn,
+            file.left_out + writer.left_out,
+        )
