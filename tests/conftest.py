@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.conf import settings as django_settings
-from django.core.cache import cache
+from django.core.cache import caches
 from django.db import connections, transaction
 
 from tests import servers
@@ -57,8 +57,9 @@ def django_db_modify_db_settings(suite_servers):
 
 
 @pytest.fixture(autouse=True)
-def empty_cache():
-    cache.clear()
+def empty_caches():
+    for cache in caches.all():
+        cache.clear()
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,41 @@
+# Each target sets up what it needs in $(VENV). docs/demo.md describes the variables.
+PYTHON ?= python3
+VENV ?= .venv
+PORT ?= 8000
+BIN = $(VENV)/bin
+
+.PHONY: help demo test lint bench
+
+help:
+	@echo "make demo    run the demo shop (PORT=8000, ORDERS=file.csv)"
+	@echo "make test    run the tests (ARGS=options for pytest)"
+	@echo "make lint    check style, types, imports and migrations"
+	@echo "make bench   run the benchmarks (ARGS=their options)"
+
+demo: $(VENV)/.installed-demo
+	@exec $(BIN)/python -m shop.demo --port "$(PORT)" $${ORDERS:+--orders "$$ORDERS"} $(ARGS)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/python -m pytest $(ARGS)
+
+# On the tests' settings, so that no database of yours is opened.
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	ALSOBOUGHT_TEST_DATABASE=sqlite $(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
+
+bench: $(VENV)/.installed-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(VENV)/.installed-%: pyproject.toml | $(BIN)/pip
+	@echo "Installing .[$*] into $(VENV)"
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c "import sys; sys.exit(sys.version_info < (3, 11))" 2>/dev/null || { \
+		echo "Python 3.11 or newer is needed; $(PYTHON) is $$($(PYTHON) --version 2>/dev/null || echo 'missing or too old')."; \
+		echo "Name another: make $(MAKECMDGOALS) PYTHON=python3.12"; exit 1; }
+	$(PYTHON) -m venv $(VENV)

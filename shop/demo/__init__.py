@@ -1,0 +1,1 @@
+"""`python -m shop.demo`: set the shop up, and run it with a Celery worker and beat."""

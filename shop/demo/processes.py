@@ -1,0 +1,71 @@
+"""The demo's web server, worker and beat, started and stopped together."""
+
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.core.management import CommandError
+
+HOST = "127.0.0.1"
+GRACE_SECONDS = 5
+
+Processes = dict[str, subprocess.Popen[bytes]]
+
+
+def commands(port: int) -> dict[str, str]:
+    return {
+        "web server": f"gunicorn shop.wsgi --bind {HOST}:{port} --workers 1 --threads 8 "
+        "--graceful-timeout 1 --no-control-socket --log-level warning",
+        "worker": "celery --quiet -A shop worker --pool solo",
+        "beat": "celery --quiet -A shop beat",
+    }
+
+
+@contextmanager
+def running(port: int) -> Iterator[Processes]:
+    """Start all three, enter once the web server listens, and stop them on the way out."""
+    processes: Processes = {}
+    try:
+        for name, command in commands(port).items():
+            processes[name] = subprocess.Popen([sys.executable, "-m", *command.split()])
+        while not _is_listening(port):
+            _pause_if_alive(processes)
+        yield processes
+    finally:
+        _stop(processes)
+
+
+def watch(processes: Processes) -> None:
+    """Raise when one of them exits."""
+    while True:
+        _pause_if_alive(processes)
+
+
+def _pause_if_alive(processes: Processes) -> None:
+    for name, process in processes.items():
+        if process.poll() is not None:
+            raise CommandError(f"The {name} exited with status {process.returncode}, so the demo stopped.")
+    time.sleep(0.2)
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+def _stop(processes: Processes) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)  # a second Ctrl-C must not leave one of them behind
+    for process in processes.values():
+        process.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS
+    for process in processes.values():
+        try:
+            process.wait(deadline - time.monotonic())
+        except subprocess.TimeoutExpired:
+            process.kill()
+            process.wait()

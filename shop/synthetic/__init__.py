@@ -1,0 +1,1 @@
+"""A made-up grocer: synthetic products and orders for the demo."""
