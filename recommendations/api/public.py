@@ -1,0 +1,78 @@
+"""Suggestions for anyone. Answers hold no order counts, and only the product fields that the host chose."""
+
+from typing import Any
+
+from django.db.models import Model
+from drf_spectacular.utils import extend_schema
+from rest_framework.permissions import AllowAny
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from recommendations.api import parameters, schema
+from recommendations.conf import config
+from recommendations.keys import key_field
+from recommendations.suggestions import Suggestion, suggest, suggest_many
+
+# What may be shown can depend on the user and changes with the stock, so no cache may answer unasked.
+HEADERS = {"Cache-Control": "private, no-cache", "Vary": "Cookie, Authorization"}
+
+
+class PublicView(APIView):
+    permission_classes = (AllowAny,)
+    renderer_classes = (JSONRenderer,)
+    throttle_classes = ()  # they use the cache unguarded, so a Redis outage would be a 500
+    versioning_class = None
+
+    def perform_authentication(self, request: Request) -> None:
+        """Left until AVAILABLE_PRODUCTS reads `request.user`: most shops then need no session query."""
+
+    def results(self, suggestions: list[Suggestion]) -> list[dict[str, Any]]:
+        products = [suggestion.product for suggestion in suggestions]
+        if serializer := config().serializer:
+            shown = serializer(products, many=True, context={"request": self.request}).data
+        else:
+            shown = map(_plain_product, products)
+        primary_key = key_field().to_python
+        return [
+            {
+                "product": product,
+                "source": suggestion.source,
+                "because": list(map(primary_key, suggestion.because)),
+                "score": suggestion.score,
+                "confidence": suggestion.confidence,
+                "lift": suggestion.lift,
+            }
+            for product, suggestion in zip(shown, suggestions, strict=True)
+        ]
+
+
+class SuggestionsView(PublicView):
+    @extend_schema(operation_id="recommendations", parameters=schema.QUERY, responses=schema.SUGGESTIONS)
+    def get(self, request: Request) -> Response:
+        """Suggestions for one product, or for a cart of several."""
+        query = request.query_params
+        found = suggest(
+            parameters.products(query), parameters.limit(query), request, parameters.sources(query)
+        )
+        return Response({"results": self.results(found)}, headers=HEADERS)
+
+
+class BatchView(PublicView):
+    @extend_schema(operation_id="recommendations_batch", parameters=schema.QUERY, responses=schema.BATCH)
+    def get(self, request: Request) -> Response:
+        """A separate list of suggestions for each product, as a listing page needs."""
+        query = request.query_params
+        keys = parameters.products(query)
+        lists = suggest_many(keys, parameters.limit(query), request, parameters.sources(query))
+        results = [
+            {"product": key_field().to_python(key), "results": self.results(found)}
+            for key, found in zip(keys, lists, strict=True)
+        ]
+        return Response({"results": results}, headers=HEADERS)
+
+
+def _plain_product(product: Model) -> dict[str, Any]:
+    address = getattr(product, "get_absolute_url", None)
+    return {"id": product.pk, "name": str(product), "url": address() if address else None}

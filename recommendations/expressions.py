@@ -1,0 +1,70 @@
+"""SQL that differs by database. A list of keys travels as one parameter, so its length has no limit."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import CharField, Field, FloatField, Func, IntegerField, Lookup
+from django.db.models.expressions import F
+from django.db.models.sql.compiler import SQLCompiler
+
+from recommendations.conf import stored_field
+
+Sql = tuple[str, list[Any]]
+
+
+def among(
+    column: str, field: "Field[Any, Any]", keys: Sequence[str], db: BaseDatabaseWrapper
+) -> tuple[Sql, Sql]:
+    """For a quoted column: the condition that it holds one of `keys`, and a sort key for their order."""
+    if db.vendor == "postgresql":
+        array = f"%s::{'bigint' if isinstance(field, IntegerField) else _unsized_type(field, db)}[]"
+        value = "{" + ",".join(keys) + "}" if isinstance(field, IntegerField) else list(keys)
+        cast = "::bigint" if isinstance(field, IntegerField) else ""
+        return (f"{column} = ANY({array})", [value]), (f"array_position({array}, {column}{cast})", [value])
+    if not isinstance(field, IntegerField | CharField):
+        keys = [str(field.get_db_prep_value(field.to_python(key), db)) for key in keys]
+    if db.vendor == "sqlite":
+        listed = [json.dumps(keys, ensure_ascii=False)]
+        position = f"instr(%s, json_quote(CAST({column} AS TEXT)))"
+        return (f"{column} IN (SELECT value FROM json_each(%s))", listed), (position, listed)
+    values = list(map(int, keys)) if isinstance(field, IntegerField) else list(keys)
+    marks = ", ".join(["%s"] * len(keys))
+    return (f"{column} IN ({marks})", values), (f"FIELD({column}, {marks})", values)
+
+
+def _unsized_type(field: "Field[Any, Any]", db: BaseDatabaseWrapper) -> str:
+    """Casting to varchar(n) would cut a longer key down to some other product's."""
+    return str(field.cast_db_type(db)).partition("(")[0]
+
+
+class KeyIn(Lookup):  # type: ignore[type-arg]
+    """`column IN keys`, for at least one key."""
+
+    prepare_rhs = False
+
+    def __init__(self, column: str, keys: Sequence[str]) -> None:
+        super().__init__(F(column), tuple(keys))
+
+    def as_sql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Any:
+        column, _ = compiler.compile(self.lhs)
+        return among(column, stored_field(self.lhs.output_field), self.rhs, connection)[0]
+
+
+def seconds(moment: str, db: BaseDatabaseWrapper) -> str:
+    """A date or datetime as seconds since 1970, which is far cheaper to fetch than a datetime object."""
+    if db.vendor == "postgresql":
+        return f"date_part('epoch', {moment}::timestamptz)"
+    if db.vendor == "sqlite":
+        return f"((julianday({moment}) - 2440587.5) * 86400)"
+    return f"(TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {moment}) / 1e6)"
+
+
+class Seconds(Func):
+    output_field = FloatField()
+
+    def as_sql(
+        self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, *args: Any, **kwargs: Any
+    ) -> Any:
+        return super().as_sql(compiler, connection, template=seconds("%(expressions)s", connection))

@@ -1,0 +1,22 @@
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from mining import evaluate_command
+from mining.errors import MiningError
+from recommendations.lines import read_history
+from recommendations.pipeline import mining_options
+
+
+class Command(BaseCommand):
+    help = "Measure how well the rules predict the shop's newest orders, beside bestsellers. Writes nothing."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        evaluate_command.add_arguments(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            evaluate_command.run(read_history().baskets, Namespace(**options), mining_options(), self.stdout)
+        except MiningError as error:
+            raise CommandError(error) from error

@@ -1,0 +1,121 @@
+"""What a merchant decided. Keyed by products, not by rule rows, so that it outlives every run."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from typing import Any, ClassVar
+
+from django.db import models, router, transaction
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from recommendations.keys import KEY_LENGTH
+from recommendations.models.fields import KeysField, join_keys
+from recommendations.models.publication import Publication
+
+
+@contextmanager
+def _taking_effect() -> Iterator[None]:
+    with transaction.atomic(router.db_for_write(Publication)):
+        Publication.renew()
+        yield
+
+
+class DecisionQuerySet(models.QuerySet[Any]):
+    """Every way of changing decisions takes effect at once, bulk ways included."""
+
+    def update(self, **changes: Any) -> int:
+        with _taking_effect():
+            return super().update(**changes)
+
+    def delete(self) -> tuple[int, dict[str, int]]:
+        with _taking_effect():
+            return super().delete()
+
+    def bulk_create(self, objs: Iterable[Any], *args: Any, **kwargs: Any) -> list[Any]:
+        with _taking_effect():
+            return super().bulk_create([decision.filed() for decision in objs], *args, **kwargs)
+
+
+class DecisionManager(models.Manager[Any]):
+    def get_queryset(self) -> models.QuerySet[Any]:
+        decisions = DecisionQuerySet(self.model, using=self._db)
+        return decisions.filter(kind__in=self.model.KINDS) if self.model._meta.proxy else decisions
+
+
+class Decision(models.Model):
+    class Kind(models.TextChoices):
+        APPROVE = "approve", _("Approved")
+        BLOCK = "block", _("Blocked")
+        HIDE = "hide", _("Never suggested")
+        PIN = "pin", _("Pinned")
+
+    KINDS: ClassVar[tuple[str, ...]] = tuple(Kind)
+
+    kind = models.CharField(_("decision"), max_length=10, choices=Kind)
+    antecedent = KeysField(_("for"), blank=True, default=tuple)
+    consequent = models.CharField(_("suggested product"), max_length=KEY_LENGTH, db_index=True)
+    position = models.PositiveSmallIntegerField(_("position"), default=1)
+    starts_at = models.DateTimeField(_("from"), null=True, blank=True)
+    ends_at = models.DateTimeField(_("until"), null=True, blank=True)
+    decided_by = models.CharField(_("decided by"), max_length=255, blank=True)
+    decided_at = models.DateTimeField(_("decided"), default=timezone.now)
+
+    # The product that it is filed under; empty for a decision that holds everywhere.
+    lead = models.CharField(max_length=KEY_LENGTH, db_index=True, editable=False)
+    # One decision for each subject. A digest, as the keys together can be too long for an index.
+    subject = models.CharField(max_length=64, unique=True, editable=False)
+
+    objects = DecisionManager()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()}: {', '.join(self.antecedent)} → {self.consequent}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.filed()
+        with _taking_effect():
+            super().save(*args, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> tuple[int, dict[str, int]]:
+        with _taking_effect():
+            return super().delete(*args, **kwargs)
+
+    def filed(self) -> "Decision":
+        """Fill in what follows from the other fields. Approving and blocking a rule share a subject."""
+        if len(self.KINDS) == 1:
+            self.kind = self.KINDS[0]
+        self.antecedent = tuple(sorted(map(str, self.antecedent)))
+        self.lead = min(self.antecedent, default="")
+        topic = "review" if self.kind in Review.KINDS else self.kind
+        self.subject = sha256(f"{topic}{join_keys(self.antecedent)}{self.consequent}".encode()).hexdigest()
+        return self
+
+
+class Review(Decision):
+    KINDS = (Decision.Kind.APPROVE, Decision.Kind.BLOCK)
+
+    class Meta:
+        proxy = True
+        verbose_name = _("rule decision")
+        verbose_name_plural = _("rule decisions")
+
+
+class HiddenProduct(Decision):
+    KINDS = (Decision.Kind.HIDE,)
+
+    class Meta:
+        proxy = True
+        verbose_name = _("never-suggested product")
+        verbose_name_plural = _("never-suggested products")
+
+
+class Pin(Decision):
+    KINDS = (Decision.Kind.PIN,)
+
+    class Meta:
+        proxy = True
+        verbose_name = _("pin")
+        verbose_name_plural = _("pins")

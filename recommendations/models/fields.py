@@ -1,0 +1,42 @@
+"""A set of product keys in one text column."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+from django.db import models
+
+if TYPE_CHECKING:
+    TextField = models.TextField[Iterable[str], tuple[str, ...]]
+else:
+    TextField = models.TextField
+
+
+def escape_key(key: str) -> str:
+    return key.replace("%", "%25").replace("|", "%7C")
+
+
+def join_keys(keys: Iterable[str]) -> str:
+    """`|12|31|`: sorted, so equal sets are equal text, and fenced, so `contains` finds whole keys."""
+    return "|" + "".join(f"{escape_key(key)}|" for key in sorted(keys))
+
+
+def split_keys(text: str) -> tuple[str, ...]:
+    keys = text.split("|")[1:-1]
+    return tuple(map(unquote, keys) if "%" in text else keys)
+
+
+class KeysField(TextField):
+    """A sorted tuple of keys in Python. Find one with `field__contains=join_keys([key])`."""
+
+    def from_db_value(self, value: str | None, *context: Any) -> tuple[str, ...] | None:
+        return None if value is None else split_keys(value)
+
+    def to_python(self, value: Any) -> tuple[str, ...]:
+        return split_keys(value) if isinstance(value, str) else tuple(sorted(map(str, value or ())))
+
+    def get_prep_value(self, value: Any) -> str:
+        return join_keys(self.to_python(value))
+
+    def value_to_string(self, obj: models.Model) -> str:
+        return self.get_prep_value(self.value_from_object(obj))

@@ -1,0 +1,46 @@
+"""Ask a Celery worker for a run, from a web request."""
+
+import logging
+from importlib.util import find_spec
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from recommendations.models import MiningRun
+
+logger = logging.getLogger(__name__)
+
+BROKER_SECONDS = 2
+
+
+def queue_run(by: str = "") -> MiningRun:
+    """The run that was queued. If it could not be, it is failed and its error says why.
+
+    Call this outside a transaction, or the worker may look for the run before it is committed.
+    """
+    run = MiningRun.in_state(MiningRun.State.QUEUED) or MiningRun.objects.create(requested_by=by)
+    if problem := _send(run):
+        run.advance(
+            MiningRun.State.QUEUED, state=MiningRun.State.FAILED, finished_at=timezone.now(), error=problem
+        )
+    return run
+
+
+def _send(run: MiningRun) -> str:
+    if not find_spec("celery"):
+        return _("Celery is not installed, so no worker can be asked. Run “manage.py mine_rules” instead.")
+    from recommendations.tasks import mine_rules
+
+    # A connection of its own: the host's has no time limit by default, and would hang with the broker.
+    limits = {"socket_timeout": BROKER_SECONDS, "socket_connect_timeout": BROKER_SECONDS, "max_retries": 0}
+    try:
+        with mine_rules.app.connection_for_write(
+            connect_timeout=BROKER_SECONDS, transport_options=limits
+        ) as broker:
+            mine_rules.apply_async((run.pk,), connection=broker, retry=False)
+    except Exception as error:  # each transport raises its own kinds
+        logger.exception("Run %s could not be queued.", run.pk)
+        return _("The task queue cannot be reached (%(error)s). “manage.py mine_rules” works without it.") % {
+            "error": error
+        }
+    return ""

@@ -1,0 +1,65 @@
+"""Keep the tables from growing: drop the rules of runs that no longer need them, and old history."""
+
+import time
+from collections.abc import Iterator
+
+from django.db import connections, router
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Max, Min
+
+from recommendations.models import MiningRun, Rule
+
+KEPT_RUNS = 200
+BATCH_ROWS = 20_000
+PAUSE_SECONDS = 0.005
+
+
+def retire() -> None:
+    """Safe at any time and from any process: a run never returns to a state with rules once it has left."""
+    db = connections[router.db_for_write(Rule)]
+    runs = MiningRun.objects.using(db.alias)
+    dead = [
+        run for run in _runs_with_rows(db) if not runs.filter(pk=run, state__in=MiningRun.WITH_RULES).exists()
+    ]
+    for run in dead:
+        _delete_rules(db, run)
+    if dead and db.vendor == "postgresql" and not db.in_atomic_block:
+        # Frees the space for the next run, which may come before autovacuum does.
+        with db.cursor() as cursor:
+            cursor.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {Rule._meta.db_table}")
+
+    history = runs.exclude(state__in=MiningRun.WITH_RULES)
+    history.exclude(ranking="").update(ranking="")
+    # Only the newest of each is news, and frequent ones would push out the runs that mined.
+    for old in (
+        history.filter(state=MiningRun.State.UNCHANGED)[1:],
+        history.filter(state=MiningRun.State.SKIPPED)[5:],
+        history[KEPT_RUNS:],
+    ):
+        if keys := list(old.values_list("pk", flat=True)[:500]):
+            history.filter(pk__in=keys).delete()
+
+
+def _runs_with_rows(db: BaseDatabaseWrapper) -> Iterator[int]:
+    """One index probe a run, where DISTINCT would read every rule."""
+    runs = Rule.objects.using(db.alias).order_by("run_id").values_list("run_id", flat=True)
+    run = runs.first()
+    while run is not None:
+        yield run
+        run = runs.filter(run_id__gt=run).first()
+
+
+def _delete_rules(db: BaseDatabaseWrapper, run: int) -> None:
+    # Plain SQL: `delete()` would load every row if the host listens to all deletions.
+    sql = f"DELETE FROM {Rule._meta.db_table} WHERE"
+    with db.cursor() as cursor:
+        if db.vendor == "postgresql":
+            cursor.execute(f"{sql} run_id = %s", [run])
+            return
+        span = Rule.objects.using(db.alias).filter(run_id=run).aggregate(first=Min("pk"), last=Max("pk"))
+        for start in range(span["first"] or 0, (span["last"] or 0) + 1, BATCH_ROWS):
+            # `+ 0` makes the database walk the range of ids, not the whole run's index, for each batch.
+            cursor.execute(
+                f"{sql} run_id + 0 = %s AND id BETWEEN %s AND %s", [run, start, start + BATCH_ROWS - 1]
+            )
+            time.sleep(PAUSE_SECONDS)  # lets a checkout take SQLite's one write lock

@@ -1,0 +1,94 @@
+"""Write a rule book as the Rule rows of a run. Nobody sees them until the run is published."""
+
+import json
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from django.db import router
+
+from mining.metrics import Metrics
+from mining.rulebook import RuleBook
+from recommendations.bulk import insert_table
+from recommendations.models import MiningRun, Rule
+from recommendations.models.fields import escape_key
+
+CHUNK_RULES = 100_000
+CATEGORY_BESTSELLERS = 24
+
+
+def category_bestsellers(
+    by_sales: Sequence[str], categories: Mapping[str, list[str]]
+) -> dict[str, list[str]]:
+    best: defaultdict[str, list[str]] = defaultdict(list)
+    for key in by_sales:
+        for category in categories.get(key, ()):
+            if len(best[category]) < CATEGORY_BESTSELLERS:
+                best[category].append(key)
+    return best
+
+
+def summarise(run: MiningRun, book: RuleBook) -> None:
+    """Put on the run what serving and the admin need besides the rules."""
+    covered = np.zeros(len(book.items), bool)
+    covered[book.antecedent[:, 0]] = True
+    run.rule_count = len(book)
+    run.order_count = book.baskets
+    run.product_count = len(book.items)
+    run.covered_products = int(covered.sum())
+    run.covered_sales = float(book.item_counts[covered].sum() / max(book.item_counts.sum(), 1))
+    run.report |= book.report
+    bestsellers = {book.items[code]: code for code in book.scorer.bestsellers.tolist()}
+    ranking = {"scorer": book.scorer.to_json(), "bestsellers": bestsellers}
+    run.ranking = json.dumps(json.loads(run.ranking) | ranking)
+
+
+def write_rules(run: MiningRun, book: RuleBook, before_chunk: Callable[[float], None]) -> None:
+    rows = _Rows(run, book)
+    for start in range(0, len(book), CHUNK_RULES):
+        before_chunk(start / len(book))
+        insert_table(Rule, rows.table(slice(start, start + CHUNK_RULES)), router.db_for_write(Rule))
+
+
+class _Rows:
+    def __init__(self, run: MiningRun, book: RuleBook) -> None:
+        self._run, self._book = run, book
+        self._keys = pa.array(book.items, pa.string())
+        self._escaped = pa.array(list(map(escape_key, book.items)), pa.string())
+        self._ranks = pa.array(np.arange(len(book.items))).cast(pa.string())
+        # Where each key stands in text order; the last entry sends the padding, -1, to the end.
+        self._alphabetical = np.append(pc.rank(self._keys).to_numpy(), len(book.items) + 1)
+
+    def table(self, rows: slice) -> pa.Table:
+        book = self._book
+        antecedent, consequent = book.antecedent[rows], book.consequent[rows]
+        by_key = np.take_along_axis(antecedent, np.argsort(self._alphabetical[antecedent]), axis=1)
+        places = [pa.array(column, mask=column < 0) for column in np.ascontiguousarray(by_key.T)]
+        counts = book.count[rows], book.antecedent_count[rows]
+        metrics = Metrics(*counts, book.item_counts[consequent], book.baskets)
+        conviction = metrics.conviction
+        return pa.table(
+            {
+                "run_id": np.full(len(consequent), self._run.pk),
+                "antecedent": _join("|", "", *map(self._escaped.take, places), ""),
+                "consequent": self._keys.take(consequent),
+                "lead": self._keys.take(antecedent[:, 0]),
+                "length": (antecedent >= 0).sum(axis=1) + 1,
+                "ranks": _join(" ", *map(self._ranks.take, [*places, consequent])),
+                "count": counts[0],
+                "antecedent_count": counts[1],
+                "support": metrics.support,
+                "confidence": metrics.confidence,
+                "lift": metrics.lift,
+                "conviction": pa.array(conviction, mask=np.isinf(conviction)),
+                "score": book.score[rows],
+                "cart_score": book.cart_score[rows],
+            }
+        )
+
+
+def _join(separator: str, *columns: Any) -> Any:
+    return pc.binary_join_element_wise(*columns, separator, null_handling="skip")

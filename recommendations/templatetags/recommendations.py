@@ -1,0 +1,62 @@
+"""`{% load recommendations %}`. Each tag takes one product or several."""
+
+from typing import Any
+
+from django import template
+from django.db.models import Model
+from django.template import Context
+from django.utils.safestring import SafeString
+
+from recommendations.bundles import bundle
+from recommendations.guards import contained
+from recommendations.keys import as_list
+from recommendations.suggestions import Source, Suggestion, suggest
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def get_also_bought(context: Context, products: Any, limit: int = 4, source: str = "") -> list[Suggestion]:
+    """The suggestions themselves, for the host's own markup. `source` is a list such as "rule,pinned"."""
+    with contained("get_also_bought"):
+        return _suggest(context, products, limit, source)
+    return []
+
+
+@register.simple_tag(takes_context=True)
+def also_bought(context: Context, products: Any, limit: int = 4, source: str = "") -> str:
+    with contained("also_bought"):
+        given = as_list(products)
+        if suggestions := _suggest(context, given, limit, source):
+            return _render(
+                context,
+                "also_bought",
+                related=[each for each in suggestions if each.source != Source.POPULAR],
+                popular=[each for each in suggestions if each.source == Source.POPULAR],
+                from_orders=any(each.source == Source.RULE for each in suggestions),
+                explain=not isinstance(products, Model) and all(isinstance(each, Model) for each in given),
+            )
+    return ""
+
+
+@register.simple_tag(takes_context=True)
+def bought_together(context: Context, products: Any) -> str:
+    with contained("bought_together"):
+        if members := bundle(products, _request(context)):
+            return _render(context, "bought_together", bundle=members)
+    return ""
+
+
+def _suggest(context: Context, products: Any, limit: int, source: str) -> list[Suggestion]:
+    return suggest(products, int(limit), _request(context), source.replace(",", " ").split() or list(Source))
+
+
+def _request(context: Context) -> Any:
+    return getattr(context, "request", None) or context.get("request")
+
+
+def _render(context: Context, name: str, **values: Any) -> SafeString:
+    """In the page's own context, so that an overriding template has its request, CSRF token and variables."""
+    assert context.template
+    with context.push(**values):
+        return context.template.engine.get_template(f"recommendations/{name}.html").render(context)

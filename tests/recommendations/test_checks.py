@@ -1,0 +1,74 @@
+from datetime import timedelta
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from recommendations.checks import check_settings
+from recommendations.conf import MINING_SETTINGS, OWN_SETTINGS
+
+
+def test_the_demo_is_clean():
+    assert check_settings() == []
+
+
+def test_a_missing_setting(settings):
+    del settings.RECOMMENDATIONS
+    with pytest.raises(CommandError, match=r"recommendations\.E001"):
+        call_command("check")
+
+
+def test_available_products_has_no_default(settings):
+    settings.RECOMMENDATIONS = {"LINE_MODEL": "shop.OrderLine"}
+    assert [error.msg for error in check_settings()] == ["RECOMMENDATIONS['AVAILABLE_PRODUCTS'] is required."]
+
+
+def test_a_misspelt_key_gets_the_nearest(configure):
+    configure(MIN_SUPORT=0.1)
+    assert [(e.id, e.hint) for e in check_settings()] == [
+        ("recommendations.E002", "Did you mean 'MIN_SUPPORT'?")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "number"),
+    [
+        ("LINE_MODEL", "shop.Line", 3),
+        ("LINE_MODEL", "OrderLine", 3),
+        ("LINE_SOURCE", "shop.catalogue.available", 4),
+        ("PRODUCT_MODEL", "shop.Thing", 5),
+        ("PRODUCT_MODEL", "shop.Order", 6),
+        ("PRODUCT_FIELD", "quantity", 6),
+        ("PRODUCT_FIELD", ["product", "order"], 6),
+        ("PRODUCT_FIELD", "order__lines__product", 6),
+        ("PRODUCT_FIELD", [], 6),
+        ("ORDER_FIELD", "basket", 7),
+        ("TIME_FIELD", "order__status", 8),
+        ("EXCLUDE_LINES", {"order__state": "cancelled"}, 9),
+        ("EXCLUDE_LINES", {"quantity": "none"}, 9),
+        ("AVAILABLE_PRODUCTS", "shop.catalogue.missing", 10),
+        ("AVAILABLE_PRODUCTS", "shop.models.new_reference", 10),
+        ("CATEGORY_FIELD", "aisle", 11),
+        ("SEARCH_FIELDS", "name", 12),
+        ("PRODUCT_SERIALIZER", "shop.models.Product", 13),
+        ("DATABASE", "nowhere", 14),
+        ("HISTORY", 365, 15),
+        ("MINE_EVERY", timedelta(0), 16),
+        ("SHARDS", 0, 17),
+        ("APPROVE_FIRST", "yes", 18),
+        ("TRACK", 1, 19),
+        ("MIN_SUPPORT", 0, 20),
+        ("MIN_CONFIDENCE", 50, 20),
+    ],
+)
+def test_a_wrong_value_has_an_id_and_a_hint(configure, key, value, number):
+    configure(**{key: value})
+    (error,) = check_settings()
+    assert error.id == f"recommendations.E{number:03}"
+    assert error.hint
+
+
+@pytest.mark.parametrize("key", sorted(OWN_SETTINGS | MINING_SETTINGS))
+@pytest.mark.parametrize("value", [object(), -3, ["?"], "?"], ids=lambda value: type(value).__name__)
+def test_no_key_goes_unchecked(configure, key, value):
+    configure(**{key: value})
+    assert any(key in error.msg for error in check_settings())

@@ -1,0 +1,273 @@
+from datetime import timedelta
+from io import StringIO
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import CommandError, call_command
+from django.db.models import Q
+from django.template import Context, Template
+from django.utils import timezone
+
+from recommendations import publishing, retiring, storing
+from recommendations.health import health
+from recommendations.models import MiningRun, Publication, Rule
+from recommendations.models.fields import join_keys, split_keys
+from recommendations.pipeline import mine
+from recommendations.signals import run_published
+from recommendations.suggestions import suggest
+from shop.models import Order, OrderLine, Product
+
+
+def command(*arguments):
+    out = StringIO()
+    call_command(*arguments, stdout=out, stderr=out)
+    return out.getvalue()
+
+
+def live_rules():
+    name = {str(product.pk): product.name for product in Product.objects.all()}
+    return {
+        (tuple(sorted(name[key] for key in rule.antecedent)), name[rule.consequent]): rule
+        for rule in Rule.objects.live()
+    }
+
+
+class TestGroceries:
+    @pytest.fixture(autouse=True)
+    def imported(self, db, data_dir):
+        command("import_orders", data_dir / "groceries.csv")
+
+    def test_fixed_thresholds_store_exactly_the_three_rules(self):
+        command("mine_rules", "--min-support=0.007", "--min-confidence=0.5", "--min-lift=3")
+        assert Rule.objects.count() == 3
+        found = {pair: (r.count, r.support, r.confidence, r.lift) for pair, r in live_rules().items()}
+        assert found == {
+            (antecedent, "other vegetables"): pytest.approx(figures, rel=1e-14)
+            for antecedent, *figures in [
+                (("citrus fruit", "root vegetables"), 102, 102 / 9835, 102 / 174, 3.0296084222733612),
+                (("root vegetables", "tropical fruit"), 121, 121 / 9835, 121 / 207, 3.020999134344196),
+                (
+                    ("root vegetables", "tropical fruit", "whole milk"),
+                    69,
+                    69 / 9835,
+                    69 / 118,
+                    3.0220570553185424,
+                ),
+            ]
+        }
+
+    def test_defaults_suggest_root_vegetables_for_herbs(self, client):
+        run = mine()
+        assert run.covered_products > 0.9 * run.product_count
+        herbs = Product.objects.get(name="herbs")
+        results = client.get("/api/recommendations/", {"product": herbs.pk}).json()["results"]
+        (found,) = [each for each in results if each["product"]["name"] == "root vegetables"]
+        assert (found["source"], found["confidence"]) == ("rule", 69 / 160)
+        tag = Template("{% load recommendations %}{% also_bought herbs %}")
+        assert "root vegetables" in tag.render(Context({"herbs": herbs}))
+
+
+def test_a_rule_stores_its_counts_and_metrics(tea_shop):
+    rules = live_rules()
+    rule = rules[("tea",), "honey"]
+    assert (rule.count, rule.antecedent_count, rule.length) == (20, 34, 2)
+    assert (rule.support, rule.confidence, rule.lift) == (20 / 75, 20 / 34, 75 / 34)
+    assert rule.conviction == pytest.approx((1 - 20 / 75) / (1 - 20 / 34))
+    assert rules[("honey",), "tea"].conviction is None
+
+
+@pytest.mark.parametrize("keys", [(), ("12", "31"), ("%7C", "a|b", "é 100%")])
+def test_any_keys_survive_their_column(keys):
+    assert split_keys(join_keys(keys)) == keys
+
+
+@pytest.mark.parametrize("options", [{}, {"min_count": 1}, {"min_support": 0.001}], ids=str)
+def test_no_rule_rests_on_one_order(place_orders, options):
+    place_orders([["tea", "mug"], ["tea", "mug"], ["pen", "ink"], ["soap"]])
+    mine(overrides=options)
+    assert set(live_rules()) == {(("tea",), "mug"), (("mug",), "tea")}
+
+
+def test_what_was_left_out_is_recorded(place_orders, configure):
+    configure(MAX_BASKET_SIZE=3)
+    place_orders([["pen", "ink"]] * 2, status="cancelled")
+    products = place_orders(
+        [["tea", "mug", "tea"], ["tea", "mug", "gone"], ["soap"], list("abcd"), list("abcd")]
+    )
+    products["gone"].delete()
+    run = mine()
+    assert run.left_out == {"excluded_lines": 4, "lines_without_product": 1, "oversize_orders": 2}
+    assert (run.order_count, run.rule_count) == (3, 2)
+    assert set(MiningRun.objects.get().timings) == set(MiningRun.Phase.values)
+
+
+@pytest.mark.parametrize(
+    ("exclude", "lines"),
+    [
+        ({"order__status": "cancelled", "product__name": "tea"}, 1),
+        (Q(order__status="cancelled", product__name="tea"), 3),
+        ({"order__status__in": []}, 4),
+        (~Q(pk__in=[]), 0),
+    ],
+)
+def test_a_line_that_meets_any_exclusion_is_left_out(place_orders, configure, exclude, lines):
+    place_orders([["tea", "mug"]])
+    place_orders([["tea", "mug"]], status="cancelled")
+    configure(EXCLUDE_LINES=exclude)
+    assert mine().line_count == lines
+
+
+def test_the_history_window(place_orders, configure):
+    place_orders([["pen", "ink"]] * 3, placed_at=timezone.now() - timedelta(days=40))
+    place_orders([["tea", "mug"], ["tea", "mug"], ["soap"]])
+    configure(HISTORY=timedelta(days=30))
+    assert mine().order_count == 3
+
+
+def test_a_slow_seller_can_have_its_own_support(tea_shop, configure):
+    configure(MIN_COUNT=19, MIN_SUPPORT={tea_shop["lemon"].pk: 0.1})
+    mine(confirmed=True)
+    pairs = {frozenset([*antecedent, consequent]) for antecedent, consequent in live_rules()}
+    assert pairs == {frozenset(pair.split()) for pair in ["tea honey", "bread butter", "tea lemon"]}
+
+
+class TestUnchanged:
+    def test_nothing_is_mined_or_written_again(self, tea_shop):
+        rows = list(Rule.objects.values_list("pk", flat=True))
+        Publication.objects.update(refreshed_at=timezone.now() - timedelta(days=1))
+        assert [mine().state, mine().state] == ["unchanged"] * 2
+        assert list(Rule.objects.values_list("pk", flat=True)) == rows
+        assert MiningRun.objects.count() == 2
+        assert health().fresh
+
+    @pytest.mark.parametrize(
+        "change",
+        [
+            lambda: Order.objects.filter(pk=Order.objects.first().pk).update(status="cancelled"),
+            lambda: Order.objects.filter(pk=Order.objects.first().pk).update(placed_at="2020-01-01T00:00Z"),
+            lambda: OrderLine.objects.first().delete(),
+            lambda: OrderLine.objects.filter(product__name="soap").update(product=Product.objects.first()),
+            lambda: OrderLine.objects.filter(product__name="soap").update(order=Order.objects.first()),
+            lambda: Product.objects.update(category="All"),
+        ],
+    )
+    def test_an_edit_after_the_fact_is_a_change(self, tea_shop, change):
+        change()
+        assert mine().state == "live"
+
+    def test_so_is_a_setting(self, tea_shop, configure):
+        configure(RANK_BY="confidence")
+        assert mine().state == "live"
+
+
+def test_only_the_live_run_and_the_one_before_keep_rules(tea_shop, monkeypatch):
+    monkeypatch.setattr(retiring, "KEPT_RUNS", 2)
+    monkeypatch.setattr(retiring, "BATCH_ROWS", 3)
+    runs = [mine(force=True) for _ in range(5)]
+    assert Rule.objects.count() == 2 * runs[0].rule_count
+    assert [run.state for run in MiningRun.objects.all()] == ["live", "previous", "retired", "retired"]
+
+
+def test_tuning_is_reused_until_the_orders_have_grown(tea_shop, place_orders):
+    tuned_at = MiningRun.objects.get().report["tuned_at"]
+    place_orders([["tea"]])
+    assert mine().report["tuned_at"] == tuned_at
+    place_orders([["tea"]] * 30)
+    assert mine().report["tuned_at"] > tuned_at
+
+
+def test_a_failed_run_leaves_the_live_rules_and_no_rows(tea_shop, monkeypatch):
+    before, rows = suggest(tea_shop["tea"]), Rule.objects.count()
+    write = storing.write_rules
+
+    def write_then_fail(*arguments):
+        write(*arguments)
+        raise OSError("disk full")
+
+    monkeypatch.setattr(storing, "write_rules", write_then_fail)
+    with pytest.raises(CommandError, match="disk full"):
+        command("mine_rules", "--force")
+    assert (suggest(tea_shop["tea"]), Rule.objects.count()) == (before, rows)
+    assert health().failed.error == "OSError: disk full"
+    monkeypatch.undo()
+    assert mine(force=True).state == "live"
+
+
+def test_a_run_validates_the_settings_itself(db, configure):
+    configure(TIME_FIELD="order__placed")
+    with pytest.raises(ImproperlyConfigured, match="TIME_FIELD"):
+        mine()
+    assert "TIME_FIELD" in MiningRun.objects.get(state="failed").error
+
+
+class TestHolding:
+    @pytest.fixture
+    def held(self, tea_shop):
+        Order.objects.all().delete()
+        assert "--confirm" in command("mine_rules")
+        return MiningRun.objects.get(state="held")
+
+    def test_shoppers_keep_the_rules_and_they_go_stale(self, held, tea_shop):
+        assert suggest(tea_shop["tea"])
+        Publication.objects.update(refreshed_at=timezone.now() - timedelta(days=1))
+        assert mine().state == "unchanged"
+        with pytest.raises(CommandError, match=r"overdue.*is held"):
+            command("check_rules")
+
+    def test_confirming_publishes_once(self, held, tea_shop):
+        publishing.confirm(held)
+        assert suggest(tea_shop["tea"]) == []
+        with pytest.raises(publishing.NotPossible):
+            publishing.confirm(held)
+        assert MiningRun.in_state("live") == held
+
+    def test_a_discarded_run_is_held_again_if_the_cause_stays(self, held):
+        publishing.discard(held)
+        assert mine().state == "held"
+
+    def test_as_many_rules_about_other_products_are_held_too(self, tea_shop, place_orders):
+        Order.objects.update(status="cancelled")
+        place_orders([list("abcde"), list("fghij")] * 50)
+        assert "would lose them all" in mine().error
+
+
+def test_a_rollback_lasts_until_the_orders_change(tea_shop, place_orders):
+    first, before = MiningRun.objects.get(), suggest(tea_shop["soap"])
+    place_orders([["soap", "towel"]] * 5)
+    mine()
+    assert suggest(tea_shop["soap"]) != before
+    publishing.roll_back(first)
+    assert mine().state == "unchanged"
+    assert suggest(tea_shop["soap"]) == before
+
+
+def test_the_signal_follows_the_commit_and_cannot_undo_it(transactional_db, place_orders):
+    heard = []
+
+    def listener(run, **kwargs):
+        heard.append((run.pk, Rule.objects.live().count()))
+        raise RuntimeError("the host's fault")
+
+    place_orders([["tea", "mug"], ["tea", "mug"], ["soap"]])
+    run_published.connect(listener)
+    try:
+        run = mine()
+    finally:
+        run_published.disconnect(listener)
+    assert (heard, run.state) == ([(run.pk, 2)], "live")
+
+
+def test_the_commands_report(tea_shop):
+    assert "Nothing has changed in 75 orders" in command("mine_rules")
+    output = command("mine_rules", "--force")
+    assert "Writing rules" in output
+    assert f"{Rule.objects.live().count()} rules from 75 orders" in output
+    assert command("check_rules").startswith("Fresh")
+    assert "bestsellers" in command("evaluate_rules").lower()
+    with pytest.raises(CommandError, match="min_support must be"):
+        command("mine_rules", "--min-support=0")
+
+
+def test_health_fails_before_the_first_run(db):
+    with pytest.raises(CommandError, match="No rules have been published"):
+        command("check_rules")

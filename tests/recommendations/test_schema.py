@@ -1,0 +1,27 @@
+import subprocess
+import sys
+
+from django.core.management import call_command
+
+
+def test_the_schema_is_valid_and_has_no_warnings(tmp_path):
+    call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
+    assert "/api/recommendations/batch/" in (tmp_path / "schema.yaml").read_text()
+
+
+def test_schemathesis_finds_no_fault(live_server, tea_shop, admin_client, tmp_path):
+    session = admin_client.cookies["sessionid"].value
+    checks = "not_a_server_error,response_schema_conformance,content_type_conformance"
+    arguments = [
+        *(
+            "run",
+            f"{live_server.url}/api/schema/?format=json",
+            "--include-path-regex",
+            "recommendations|rules|runs",
+        ),
+        *("--checks", checks, "--header", f"Cookie: sessionid={session}"),
+        *("--phases", "coverage,fuzzing", "--max-examples", "25", "--seed", "1"),
+    ]
+    command = [sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()", *arguments]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stdout + result.stderr
