@@ -1,6 +1,6 @@
-"""Baskets as sparse integer arrays."""
+"""Baskets as sparse integer arrays. Importing this loads neither numba nor Arrow; building baskets does."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
@@ -25,12 +25,12 @@ class Baskets:
     @classmethod
     def from_lists(cls, baskets: Iterable[Iterable[Hashable]]) -> Self:
         """From a collection of hashable items for each basket, oldest first. Empty baskets count."""
-        from mining.columns import encode
+        from mining.encoding import encode_objects, starts_of, without_repeats
 
-        rows = [list(row) for row in baskets]
-        codes, items = encode(chain.from_iterable(rows), "baskets")
-        basket_of_line = np.repeat(np.arange(len(rows)), list(map(len, rows)))
-        return cls(*_group(basket_of_line, codes, len(rows)), items)
+        rows = _collections(baskets)
+        starts = starts_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+        codes, items = encode_objects(chain.from_iterable(rows), "baskets", starts[-1])
+        return cls(*without_repeats(starts, codes, len(items)), items)
 
     @classmethod
     def from_lines(cls, orders: Any, items: Any, times: Any = None) -> Self:
@@ -40,23 +40,29 @@ class Baskets:
         """
         from mining.columns import encode, seconds
 
-        basket_of_line, distinct_orders = encode(orders, "orders")
-        size = len(distinct_orders)
-        del distinct_orders
-        codes, distinct_items = encode(items, "items")
+        basket_of_line = encode(orders, "orders")[0]
+        codes, distinct = encode(items, "items")
+        names = distinct if isinstance(distinct, list) else distinct.tolist()
+        return cls.from_codes(basket_of_line, codes, names, None if times is None else seconds(times))
+
+    @classmethod
+    def from_codes(
+        cls,
+        basket_of_line: NDArray[Any],
+        codes: NDArray[Any],
+        items: Sequence[Any],
+        line_times: NDArray[np.float64] | None = None,
+    ) -> Self:
+        """From lines whose baskets are numbered from 0, whose `codes` index `items`, and times in seconds."""
+        from mining.encoding import group_lines, without_repeats
+
         _check_length("items", codes, basket_of_line)
-        if times is None:
-            return cls(*_group(basket_of_line, codes, size), distinct_items)
-        line_times = seconds(times)
-        _check_length("times", line_times, basket_of_line)
-        placed = np.full(size, np.inf)
-        np.minimum.at(placed, basket_of_line, line_times)
-        del line_times
-        oldest_first = np.argsort(placed, kind="stable")
-        position = np.empty(size, np.int32)
-        position[oldest_first] = np.arange(size)
-        basket_of_line = position[basket_of_line]
-        return cls(*_group(basket_of_line, codes, size), distinct_items, placed[oldest_first])
+        if min(basket_of_line.min(initial=0), codes.min(initial=0)) < 0 or (codes >= len(items)).any():
+            raise InputError("Basket numbers must not be negative, and each code must index items.")
+        size, placed = int(basket_of_line.max()) + 1 if len(codes) else 0, None
+        if line_times is not None:
+            basket_of_line, placed = _oldest_first(basket_of_line, line_times, size)
+        return cls(*without_repeats(*group_lines(basket_of_line, codes, size), len(items)), items, placed)
 
     @classmethod
     def from_file(cls, path: str | PathLike[str], **options: Any) -> "Baskets":
@@ -76,7 +82,7 @@ class Baskets:
         return np.bincount(self.codes, minlength=len(self.items))
 
     def codes_of(self, items: Iterable[Hashable], setting: str = "items") -> NDArray[np.int32]:
-        """The codes of the items that a setting names. An unknown one is most likely mistyped, so is refused."""
+        """The codes of the items that a setting names. An unknown one is refused as mistyped."""
         if isinstance(items, str | bytes) or not isinstance(items, Iterable):
             raise InputError(f"{setting} must be a collection of items, such as [{items!r}].")
         try:
@@ -98,21 +104,36 @@ class Baskets:
         return type(self)(starts, self.codes[np.repeat(mask, sizes)], self.items, times)
 
 
+def _oldest_first(
+    basket_of_line: NDArray[np.int32], line_times: NDArray[np.float64], size: int
+) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+    """Each line's basket, renumbered by time, and each basket's time."""
+    _check_length("times", line_times, basket_of_line)
+    placed = np.full(size, np.inf)
+    np.minimum.at(placed, basket_of_line, line_times)
+    order = np.argsort(placed, kind="stable")
+    position = np.empty(size, np.int32)
+    position[order] = np.arange(size)
+    return position[basket_of_line], placed[order]
+
+
 def _check_length(name: str, column: NDArray[Any], orders: NDArray[Any]) -> None:
     if len(column) != len(orders):
         raise InputError(f"orders has {len(orders):,} values but {name} has {len(column):,}.")
 
 
-def _group(
-    basket_of_line: NDArray[Any], codes: NDArray[np.int32], size: int
-) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """Starts and codes, by sorting one 64-bit key a line: its basket, then its item."""
-    keys = basket_of_line.astype(np.int64)
-    keys <<= 32
-    keys |= codes
-    keys.sort()
-    distinct = np.ones(len(keys), bool)
-    np.not_equal(keys[1:], keys[:-1], out=distinct[1:])
-    if not distinct.all():
-        keys = keys[distinct]
-    return np.searchsorted(keys, np.arange(size + 1, dtype=np.int64) << 32), keys.astype(np.int32)
+def as_baskets(baskets: Baskets | Iterable[Iterable[Hashable]]) -> Baskets:
+    return baskets if isinstance(baskets, Baskets) else Baskets.from_lists(baskets)
+
+
+def _collections(baskets: Any) -> list[Any]:
+    """Each basket as something with a length. A string would pass for a basket of letters."""
+    rows = baskets.to_pylist() if hasattr(baskets, "to_pylist") else list(baskets)
+    kinds = set(map(type, rows))
+    for kind in kinds:
+        if issubclass(kind, str | bytes) or not issubclass(kind, Iterable):
+            raise InputError(
+                f"Each basket must be a collection of items, not a {kind.__name__}. "
+                "For a table of order lines use Baskets.from_lines, and for a file Baskets.from_file."
+            )
+    return rows if all(issubclass(kind, Sized) for kind in kinds) else [list(row) for row in rows]

@@ -11,6 +11,8 @@ from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
 from mining.thresholds import whole_number
 
@@ -21,10 +23,37 @@ Result = TypeVar("Result")
 
 def kernel(function: Function) -> Function:
     """Compile on first call, without the GIL, and keep the machine code on disk where that is possible."""
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    return _cached(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing, so need not count references: quicker to compile and to run."""
+    return _cached(function, _nrt=False)
+
+
+def step(function: Function) -> Function:
+    """A part of a lean kernel: inlined there, and not callable from Python."""
+    return cast(Function, _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True))
+
+
+def _compile(function: Function, **options: bool) -> Any:
+    return numba.jit(nopython=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+
+
+def _cached(function: Function, **options: bool) -> Function:
+    compiled = _compile(function, **options)
     with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def read_only(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
+    """A caller's array in one form, since numba compiles a kernel anew for each."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
 
 
 def thread_count(threads: int | None = None) -> int:
@@ -35,9 +64,15 @@ def thread_count(threads: int | None = None) -> int:
 
 
 def run_threads(
-    work: Callable[[Task], Result], tasks: Iterable[Task], threads: int | None = None
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    threads: int | None = None,
+    on_failure: Callable[[BaseException], None] = lambda failure: None,
 ) -> list[Result]:
-    """`work(task)` for each task, in the tasks' order. An error or Ctrl-C drops those not yet started."""
+    """`work(task)` for each task, in the tasks' order.
+
+    An error or Ctrl-C drops the tasks not yet started, and `on_failure` can tell running ones to stop.
+    """
     tasks = list(tasks)
     workers = min(thread_count(threads), len(tasks))
     if workers <= 1:
@@ -45,5 +80,8 @@ def run_threads(
     pool = ThreadPoolExecutor(workers, thread_name_prefix="mining")
     try:
         return list(pool.map(work, tasks))
+    except BaseException as failure:
+        on_failure(failure)
+        raise
     finally:
         pool.shutdown(cancel_futures=True)

@@ -8,6 +8,18 @@ from numpy.typing import NDArray
 
 Count = int | NDArray[np.integer[Any]]
 
+MEASURES = (
+    "count",
+    "support",
+    "confidence",
+    "lift",
+    "conviction",
+    "leverage",
+    "jaccard",
+    "kulczynski",
+    "zhang",
+)
+
 
 def quotient(numerator: Any, denominator: Any, *, undefined: float = np.nan) -> Any:
     """One division of whole numbers, so the result is the float nearest the true fraction."""
@@ -16,18 +28,17 @@ def quotient(numerator: Any, denominator: Any, *, undefined: float = np.nan) -> 
     return result if result.ndim else float(result)
 
 
-@dataclass(frozen=True, eq=False)
-class Metrics:
-    """The measures of X → Y: floats for one rule's counts, arrays for arrays of counts.
+def support(count: Any, basket_count: Any) -> Any:
+    return quotient(count, basket_count)
 
-    >>> Metrics(count=6, antecedent_count=10, consequent_count=8, basket_count=100).lift
-    7.5
-    """
 
-    count: Count  # baskets with all of X and Y
-    antecedent_count: Count
-    consequent_count: Count
-    basket_count: Count
+class Measures:
+    """The measures of X → Y, for a class with its counts: floats for one rule, arrays for many."""
+
+    count: Any  # baskets with all of X and Y
+    antecedent_count: Any
+    consequent_count: Any
+    basket_count: Any
 
     def _wide(self) -> list[NDArray[np.int64]]:
         counts = (self.count, self.antecedent_count, self.consequent_count, self.basket_count)
@@ -35,7 +46,7 @@ class Metrics:
 
     @property
     def support(self) -> Any:
-        return quotient(self.count, self.basket_count)
+        return support(self.count, self.basket_count)
 
     @property
     def confidence(self) -> Any:
@@ -72,3 +83,17 @@ class Metrics:
         """From -1 to 1; 0 where X is in every basket, since nothing can then be compared."""
         both, x, y, n = self._wide()
         return quotient(both * n - x * y, np.maximum(both * (n - x), x * (y - both)), undefined=0.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Metrics(Measures):
+    """The measures that follow from these counts.
+
+    >>> Metrics(count=6, antecedent_count=10, consequent_count=8, basket_count=100).lift
+    7.5
+    """
+
+    count: Count
+    antecedent_count: Count
+    consequent_count: Count
+    basket_count: Count

@@ -6,7 +6,7 @@ is not: 14 / 50 >= 0.28, though 0.28 * 50 > 14.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -39,6 +39,12 @@ def whole_number(name: str, value: Any) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= 1:
         return int(value)
     raise InputError(f"{name} must be a whole number of at least 1, not {value!r}.")
+
+
+def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
+    if value not in choices:
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return str(value)
 
 
 def least_counts(shares: Any, totals: Any) -> NDArray[np.int64]:

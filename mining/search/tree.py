@@ -1,0 +1,69 @@
+"""Itemsets as a prefix tree: thirteen bytes each, whatever their length."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mining.compiled import lean_kernel
+from mining.encoding import starts_of
+
+Nodes = NDArray[np.uint32]
+
+
+@dataclass(frozen=True, eq=False)
+class PrefixTree:
+    """Node `n` is the itemset `parents[n]` and one more item, `ranks[n]`. Node 0 is the empty set."""
+
+    parents: Nodes
+    ranks: NDArray[np.uint32]
+    counts: NDArray[np.uint32]
+    lengths: NDArray[np.uint8]
+    codes: NDArray[np.int32]  # rank -> item code
+
+    @classmethod
+    def from_preorder(
+        cls,
+        ranks: NDArray[np.uint32],
+        counts: NDArray[np.uint32],
+        lengths: NDArray[np.uint8],
+        codes: NDArray[np.int32],
+    ) -> Self:
+        parents = np.zeros(len(ranks), np.uint32)
+        _find_parents(lengths, np.zeros(256, np.uint32), parents)
+        return cls(parents, ranks, counts, lengths, codes)
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    def spell(self, nodes: Nodes, names: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """Starts and members: `names[rank]` for each item of each node, in rank order."""
+        starts = starts_of(self.lengths[nodes])
+        members = np.empty(starts[-1], np.int32)
+        _spell(self.parents, self.ranks, names, np.ascontiguousarray(nodes), starts, members)
+        return starts, members
+
+
+@lean_kernel
+def _find_parents(lengths: NDArray[np.uint8], latest: Nodes, parents: Nodes) -> None:
+    """In preorder, a node's parent is the latest node one item shorter."""
+    for node in range(1, len(lengths)):
+        parents[node] = latest[lengths[node] - 1]
+        latest[lengths[node]] = node
+
+
+@lean_kernel
+def _spell(
+    parents: Nodes,
+    ranks: NDArray[np.uint32],
+    names: NDArray[np.int32],
+    nodes: Nodes,
+    starts: NDArray[np.int64],
+    members: NDArray[np.int32],
+) -> None:
+    for index in range(len(nodes)):
+        node = nodes[index]
+        for at in range(starts[index + 1] - 1, starts[index] - 1, -1):
+            members[at] = names[ranks[node]]
+            node = parents[node]

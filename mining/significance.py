@@ -1,0 +1,68 @@
+"""Is a rule more than chance? Fisher's exact test, with control of the false discovery rate."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mining.compiled import lean_kernel, step
+from mining.metrics import Measures
+
+Floats = NDArray[np.float64]
+
+
+def p_values(rules: Measures) -> Floats:
+    """One-sided: the chance of at least `count` shared baskets, were the two sides independent."""
+    counts = (rules.count, rules.antecedent_count, rules.consequent_count)
+    both, x, y = (np.array(count, np.float64, ndmin=1) for count in counts)
+    result = np.empty(len(both))
+    _upper_tails(both, x, y, float(rules.basket_count), result)
+    return result
+
+
+def multiplicities(item_count: int, longest: int, max_consequent_length: int, only_pairs: bool) -> Floats:
+    """By a rule's length, the factor on its p-value in the weighted Benjamini-Hochberg procedure.
+
+    Every rule that the items could form counts as tested, not only the frequent ones: being frequent
+    already selects for a small p-value. Pairs get half of the error allowed, triples a quarter, and so on.
+    """
+    factors = np.ones(longest + 1)
+    for length in range(2, longest + 1):
+        splits = sum(math.comb(length, size) for size in range(1, min(max_consequent_length, length - 1) + 1))
+        factors[length] = math.comb(item_count, length) * splits * (1 if only_pairs else 2 ** (length - 1))
+    return factors
+
+
+def discovery_cutoff(weighted: Floats, max_fdr: float) -> float:
+    """The largest weighted p-value that counts as a discovery; below zero if none does."""
+    ascending = np.sort(weighted)
+    return float(ascending[ascending <= max_fdr * np.arange(1, len(ascending) + 1)].max(initial=-1))
+
+
+@lean_kernel
+def _upper_tails(counts: Floats, xs: Floats, ys: Floats, n: float, result: Floats) -> None:
+    """Sum away from the mean, where terms shrink. Few baskets with Y means many without it."""
+    for index in range(len(counts)):
+        both, x, y = counts[index], xs[index], ys[index]
+        above_mean = both * n > x * y
+        tail = _tail(both if above_mean else x - both + 1, x, y if above_mean else n - y, n)
+        result[index] = tail if above_mean else 1 - tail
+
+
+@step
+def _tail(shared: Any, x: float, y: float, n: float) -> float:
+    if shared > x or shared > y:
+        return 0.0
+    term = math.exp(_log_choose(y, shared) + _log_choose(n - y, x - shared) - _log_choose(n, x))
+    total = 0.0
+    while term > total * 1e-17:
+        total += term
+        term *= (x - shared) * (y - shared) / ((shared + 1) * (n - x - y + shared + 1))
+        shared += 1
+    return total
+
+
+@step
+def _log_choose(n: float, k: float) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
