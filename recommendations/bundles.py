@@ -1,7 +1,7 @@
 """Bundles: products that really were in the same orders, all of them at once."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.http import HttpRequest
@@ -14,34 +14,30 @@ from recommendations.suggestions import keyed, suggest
 PARTNERS = 8
 
 
-def bundle(products: Any, request: HttpRequest | None = None) -> list[Any]:
-    """Given products, followed by the one or two that were most often bought with them; or nothing.
+class Bundle(NamedTuple):
+    given: list[Any]
+    suggested: list[Any]
+
+
+def bundle(products: Any, request: HttpRequest | None = None) -> Bundle:
+    """Given products and the one or two that were most often bought with them; both empty if there are none.
 
     Every bundle is the product set of one rule, so at least two orders held all of it.
     """
-    given = keyed(products)
-    suggestions = suggest(products, PARTNERS, request, [Source.RULE])
-    if not suggestions:
-        return []
-    partners = {str(each.product.pk): each.product for each in suggestions}
-    anchors = list(keyed(suggestions[0].because))
-    extra = [next(iter(partners))]
-    if len(given) == 1:
-        ranks = {key: rank for rank, key in enumerate(partners)}
-        pairs = [
-            (-orders, sorted(map(ranks.__getitem__, pair))) for orders, pair in _trios(anchors[0], ranks)
-        ]
-        if pairs:
-            extra = [list(partners)[rank] for rank in min(pairs)[1]]
-    found = catalogue.shown(request, anchors)
-    return (
-        [found[key] for key in anchors] + [partners[key] for key in extra]
-        if len(found) == len(anchors)
-        else []
+    given = list(keyed(products))
+    suggestions = suggest(given, PARTNERS, request, [Source.RULE])
+    anchors = catalogue.shown(request, suggestions[0].because) if suggestions else {}
+    if not suggestions or len(anchors) < len(suggestions[0].because):
+        return Bundle([], [])
+    places = {str(each.product.pk): place for place, each in enumerate(suggestions)}
+    trios = _trios(given[0], places) if len(given) == 1 else ()
+    _, chosen = min(
+        ((-orders, sorted(places[key] for key in pair)) for orders, pair in trios), default=(0, [0])
     )
+    return Bundle(list(anchors.values()), [suggestions[place].product for place in chosen])
 
 
-def _trios(anchor: str, partners: dict[str, int]) -> Iterator[tuple[int, frozenset[str]]]:
+def _trios(anchor: str, partners: Iterable[str]) -> Iterator[tuple[int, frozenset[str]]]:
     """Pairs of partners that a rule puts in the same orders as the anchor, with the count of them."""
     members = {anchor, *partners}
     edition, files, _ = open_files(list(members))

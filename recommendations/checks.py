@@ -12,6 +12,7 @@ from django.contrib.admin.utils import get_fields_from_path
 from django.core.checks import Error
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import DateField, Field, Model, Q
+from django.urls import reverse
 from rest_framework.serializers import BaseSerializer
 
 from mining.options import Options
@@ -217,5 +218,10 @@ _DETAILS: list[tuple[int, str, Test, str]] = [
     ),
     (17, "SHARDS", lambda c: type(c.shards) is int and 1 <= c.shards <= 256, "Give a number from 1 to 256."),
     (18, "APPROVE_FIRST", lambda c: isinstance(c.approve_first, bool), "Give True or False."),
-    (19, "TRACK", lambda c: isinstance(c.track, bool), "Give True or False."),
+    (
+        19,
+        "TRACK",
+        lambda c: c.track is False or (c.track is True and reverse("recommendations:events")),
+        'Give True or False. True needs path("api/", include("recommendations.urls")) in the root URLs.',
+    ),
 ]

@@ -39,7 +39,7 @@ def _unsized_type(field: "Field[Any, Any]", db: BaseDatabaseWrapper) -> str:
     return str(field.cast_db_type(db)).partition("(")[0]
 
 
-class KeyIn(Lookup):  # type: ignore[type-arg]
+class KeyIn(Lookup):
     """`column IN keys`, for at least one key."""
 
     prepare_rhs = False

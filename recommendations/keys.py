@@ -42,10 +42,12 @@ def key_of(product: Any) -> str:
     raise BadProduct(f"{str(product)[:40]!r} is not a valid product id.")
 
 
+def is_several(products: Any) -> bool:
+    return isinstance(products, Iterable) and not isinstance(products, str | bytes | Model)
+
+
 def as_list(products: Any) -> list[Any]:
-    """One product or several, as a list."""
-    several = isinstance(products, Iterable) and not isinstance(products, str | Model)
-    return list(products) if several else [products]
+    return list(products) if is_several(products) else [products]
 
 
 def _primary_key(instance: Model) -> Any:

@@ -1,11 +1,12 @@
 from django.urls import path
 
-from recommendations.api import public, staff
+from recommendations.api import events, public, staff
 
 app_name = "recommendations"
 urlpatterns = [
     path("recommendations/", public.SuggestionsView.as_view(), name="suggestions"),
     path("recommendations/batch/", public.BatchView.as_view(), name="batch"),
+    path("recommendations/events/", events.EventsView.as_view(), name="events"),
     path("rules/", staff.RuleList.as_view(), name="rules"),
     path("runs/", staff.RunList.as_view(), name="runs"),
 ]

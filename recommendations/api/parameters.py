@@ -12,6 +12,8 @@ from recommendations.suggestions import ALL_SOURCES, Source
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 50
 MAX_PRODUCTS = 100
+# A closed list: anyone may ask for tokens, and each placement is a row in the merchant's report.
+PLACEMENTS = ("product", "cart", "listing", "email")
 
 
 def products(query: QueryDict) -> list[str]:
@@ -38,3 +40,12 @@ def sources(query: QueryDict) -> Collection[str]:
     if not ALL_SOURCES.issuperset(given):
         raise ValidationError({"source": [_("Give any of: %(sources)s.") % {"sources": ", ".join(Source)}]})
     return given or ALL_SOURCES
+
+
+def placement(query: QueryDict) -> str | None:
+    given = query.get("placement")
+    if given is not None and given not in PLACEMENTS:
+        raise ValidationError(
+            {"placement": [_("Give one of: %(names)s.") % {"names": ", ".join(PLACEMENTS)}]}
+        )
+    return given

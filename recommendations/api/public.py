@@ -14,6 +14,7 @@ from recommendations.api import parameters, schema
 from recommendations.conf import config
 from recommendations.keys import key_field
 from recommendations.suggestions import Suggestion, suggest, suggest_many
+from recommendations.tracking import token
 
 # What may be shown can depend on the user and changes with the stock, so no cache may answer unasked.
 HEADERS = {"Cache-Control": "private, no-cache", "Vary": "Cookie, Authorization"}
@@ -35,7 +36,7 @@ class PublicView(APIView):
         else:
             shown = map(_plain_product, products)
         primary_key = key_field().to_python
-        return [
+        results = [
             {
                 "product": product,
                 "source": suggestion.source,
@@ -46,6 +47,10 @@ class PublicView(APIView):
             }
             for product, suggestion in zip(shown, suggestions, strict=True)
         ]
+        if (placement := parameters.placement(self.request.query_params)) and config().track:
+            for result, suggestion in zip(results, suggestions, strict=True):
+                result["token"] = token(suggestion.product, suggestion.source, placement)
+        return results
 
 
 class SuggestionsView(PublicView):

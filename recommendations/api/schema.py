@@ -6,7 +6,7 @@ from django.db.models import IntegerField, UUIDField
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
 from rest_framework import serializers
 
-from recommendations.api.parameters import DEFAULT_LIMIT, MAX_LIMIT, MAX_PRODUCTS
+from recommendations.api.parameters import DEFAULT_LIMIT, MAX_LIMIT, MAX_PRODUCTS, PLACEMENTS
 from recommendations.conf import config
 from recommendations.keys import key_field
 from recommendations.suggestions import Source
@@ -36,6 +36,7 @@ class SuggestionSerializer(serializers.Serializer[Any]):
             "source": serializers.ChoiceField([source.value for source in Source]),
             "because": serializers.ListField(child=product_id()),
             **{name: serializers.FloatField(allow_null=True) for name in ("score", "confidence", "lift")},
+            "token": serializers.CharField(required=False),
         }
 
 
@@ -66,6 +67,9 @@ QUERY = [
         "source",
         {"type": "array", "items": {"type": "string", "enum": [source.value for source in Source]}},
         description="Only suggestions from these sources. Repeat it for several.",
+    ),
+    OpenApiParameter(
+        "placement", enum=PLACEMENTS, description="Where they will be shown; adds tracking tokens."
     ),
 ]
 BAD_REQUEST = OpenApiResponse(

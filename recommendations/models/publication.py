@@ -23,7 +23,7 @@ class Publication(models.Model):
     @classmethod
     def row(cls) -> models.QuerySet["Publication"]:
         """The row, to update; made on first use."""
-        cls.objects.bulk_create([cls(pk=1)], ignore_conflicts=True)
+        Publication.objects.bulk_create([Publication(pk=1)], ignore_conflicts=True)
         return cls.objects.filter(pk=1)
 
     @classmethod

@@ -5,12 +5,17 @@ from typing import Any
 from django import template
 from django.db.models import Model
 from django.template import Context
+from django.templatetags.static import static
+from django.urls import reverse
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from recommendations.bundles import bundle
-from recommendations.guards import contained
-from recommendations.keys import as_list
+from recommendations.conf import config
+from recommendations.guards import contained, logged
+from recommendations.keys import as_list, is_several
 from recommendations.suggestions import Source, Suggestion, suggest
+from recommendations.tracking import token
 
 register = template.Library()
 
@@ -24,26 +29,50 @@ def get_also_bought(context: Context, products: Any, limit: int = 4, source: str
 
 
 @register.simple_tag(takes_context=True)
-def also_bought(context: Context, products: Any, limit: int = 4, source: str = "") -> str:
+def also_bought(
+    context: Context, products: Any, limit: int = 4, source: str = "", placement: str = ""
+) -> str:
     with contained("also_bought"):
         given = as_list(products)
         if suggestions := _suggest(context, given, limit, source):
             return _render(
                 context,
                 "also_bought",
+                placement=placement or ("cart" if is_several(products) else "product"),
                 related=[each for each in suggestions if each.source != Source.POPULAR],
                 popular=[each for each in suggestions if each.source == Source.POPULAR],
                 from_orders=any(each.source == Source.RULE for each in suggestions),
-                explain=not isinstance(products, Model) and all(isinstance(each, Model) for each in given),
+                explain=is_several(products) and all(isinstance(each, Model) for each in given),
             )
     return ""
 
 
 @register.simple_tag(takes_context=True)
-def bought_together(context: Context, products: Any) -> str:
+def bought_together(context: Context, products: Any, placement: str = "bundle") -> str:
     with contained("bought_together"):
-        if members := bundle(products, _request(context)):
-            return _render(context, "bought_together", bundle=members)
+        given, suggested = bundle(products, _request(context))
+        if suggested:
+            values = {"bundle": given + suggested, "suggested": suggested, "placement": placement}
+            return _render(context, "bought_together", **values)
+    return ""
+
+
+@register.simple_tag
+def also_bought_token(product: Any, source: str, placement: str) -> str:
+    """The attribute that has an element counted as a suggestion; nothing unless TRACK is on."""
+    with logged("also_bought_token"):
+        if config().track:
+            return format_html(' data-alsobought="{}"', token(product, source, placement))
+    return ""
+
+
+@register.simple_tag
+def also_bought_script() -> str:
+    """The script that reports those elements; nothing unless TRACK is on."""
+    with logged("also_bought_script"):
+        if config().track:
+            addresses = static("recommendations/track.js"), reverse("recommendations:events")
+            return format_html('<script defer src="{}" data-events="{}"></script>', *addresses)
     return ""
 
 

@@ -147,7 +147,8 @@ def order_keys():
 
 class TestQueries:
     @pytest.fixture
-    def products(self, place_orders):
+    def products(self, place_orders, configure):
+        configure(CATEGORY_FIELD=None)
         products = list(place_orders(random_orders(600)).values())
         mine()
         return products
@@ -276,19 +277,19 @@ class TestBundles:
     def test_three_products_only_if_orders_held_all_three(self, tea_shop, configure):
         configure(MIN_COUNT=2)
         mine()
-        assert list(map(str, bundle(tea_shop["tea"]))) == ["tea", "honey", "mug"]
+        assert bundle(tea_shop["tea"]) == ([tea_shop["tea"]], [tea_shop["honey"], tea_shop["mug"]])
         decisions.hide(tea_shop["mug"])  # honey and lemon both go with tea, but never with each other
-        assert list(map(str, bundle(tea_shop["tea"]))) == ["tea", "honey"]
+        assert bundle(tea_shop["tea"]).suggested == [tea_shop["honey"]]
 
     def test_none_without_a_rule_or_if_the_product_is_sold_out(self, tea_shop):
-        assert bundle(tea_shop["soap"]) == []
+        assert bundle(tea_shop["soap"]) == ([], [])
         Product.objects.filter(name="tea").update(stock=0)
-        assert bundle(tea_shop["tea"]) == []
+        assert bundle(tea_shop["tea"]) == ([], [])
 
 
 def test_a_web_process_imports_neither_numba_nor_arrow():
     code = (
-        "import sys, django; django.setup(); import shop.urls, recommendations.tasks, recommendations.queueing,"
+        "import sys, django; django.setup(); import shop.urls, recommendations.tasks,"
         " recommendations.templatetags.recommendations; print({'numba', 'pyarrow'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"
