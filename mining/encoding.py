@@ -23,7 +23,7 @@ def encode_objects(values: Iterable[Hashable], name: str, size: int = -1) -> tup
     except TypeError as error:
         raise InputError(f"{name} must hold hashable values: {error}.") from error
     for value in index:
-        differs = value != value  # true of NaN; neither true nor false of pandas' NA
+        differs: Any = value != value  # true of NaN; neither true nor false of pandas' NA
         if value is None or (differs is not False and differs is not np.False_):
             raise missing_values(name)
     return codes, list(index)

@@ -179,7 +179,7 @@ def _sweep_rows(
 
 
 @step
-def _copy_rows(rows: Cells, pointers: Cells, target: Cells, room: int) -> int:
+def _copy_rows(rows: Cells, pointers: Cells, target: Cells, room: int) -> Any:
     """Copy from each pointer to its row's closing 0. Returns the cells used, or -1 once past `room`."""
     size = np.uint64(0)
     for index in range(len(pointers)):
@@ -220,7 +220,7 @@ def _find_extensions(work: Workspace, rows: Cells, threshold: int, frame: Record
 
 
 @step
-def _drop_infrequent(work: Workspace, rows: Cells, child: Record) -> int:
+def _drop_infrequent(work: Workspace, rows: Cells, child: Record) -> Any:
     """Rewrite the rows in place with the child's cells. Returns their new size."""
     for index in range(child.first, child.end):
         work.renamed[work.extensions[index].start] = index - child.first + 1

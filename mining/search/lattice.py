@@ -1,7 +1,7 @@
 """Links from each itemset to its subsets, and what follows from them: rules, closed and maximal sets."""
 
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -73,7 +73,7 @@ def _slices(first: int, end: int) -> list[tuple[int, int]]:
 
 
 def _with_tails(found: PrefixTree, table: Nodes, budget: Budget) -> PrefixTree:
-    arrays = (found.parents, found.ranks, found.counts, found.lengths)
+    arrays: list[NDArray[Any]] = [found.parents, found.ranks, found.counts, found.lengths]
     budget.reserve(2 * sum(array.nbytes for array in arrays))
     parents, ranks, counts, lengths = (np.concatenate((array, np.zeros_like(array))) for array in arrays)
     tails, size = np.zeros(len(found), np.uint32), len(found)
@@ -84,7 +84,7 @@ def _with_tails(found: PrefixTree, table: Nodes, budget: Budget) -> PrefixTree:
 
 
 @step
-def _slot(parents: Nodes, ranks: NDArray[np.uint32], table: Nodes, parent: int, rank: int) -> np.uint64:
+def _slot(parents: Nodes, ranks: NDArray[np.uint32], table: Nodes, parent: int, rank: Any) -> np.uint64:
     """Where the table holds this child of `parent`, or would."""
     mixed = (np.uint64(parent) * GOLDEN_RATIO + np.uint64(rank)) * GOLDEN_RATIO
     slot = (mixed >> np.uint64(32)) * np.uint64(len(table)) >> np.uint64(32)

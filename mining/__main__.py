@@ -1,0 +1,5 @@
+"""`python -m mining` is the `alsobought` command."""
+
+from mining.cli import main
+
+raise SystemExit(main())
