@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.http import HttpRequest
 
-from recommendations import catalogue
+from recommendations import availability
 from recommendations.candidates import BLOCK, Source
 from recommendations.editions import open_files
 from recommendations.suggestions import keyed, suggest
@@ -26,7 +26,7 @@ def bundle(products: Any, request: HttpRequest | None = None) -> Bundle:
     """
     given = list(keyed(products))
     suggestions = suggest(given, PARTNERS, request, [Source.RULE])
-    anchors = catalogue.shown(request, suggestions[0].because) if suggestions else {}
+    anchors = availability.shown(request, suggestions[0].because) if suggestions else {}
     if not suggestions or len(anchors) < len(suggestions[0].because):
         return Bundle([], [])
     places = {str(each.product.pk): place for place, each in enumerate(suggestions)}

@@ -42,6 +42,10 @@ def key_of(product: Any) -> str:
     raise BadProduct(f"{str(product)[:40]!r} is not a valid product id.")
 
 
+def by_key(products: Iterable[Model]) -> dict[str, Model]:
+    return {str(product.pk): product for product in products}
+
+
 def is_several(products: Any) -> bool:
     return isinstance(products, Iterable) and not isinstance(products, str | bytes | Model)
 

@@ -6,7 +6,7 @@ from django.db.models import Model, TextChoices
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from recommendations import catalogue
+from recommendations import availability, catalogue
 from recommendations.candidates import Candidates, Reason
 from recommendations.editions import open_files
 from recommendations.suggestions import ALL_SOURCES, keyed, suggest
@@ -45,7 +45,7 @@ def preview(products: Any, limit: int = 10, request: HttpRequest | None = None) 
     last = max((plain.keys.index(key) for key in served if key in plain.keys), default=0)
     passed = [key for key in plain.keys[: min(max(last, limit), 5 * limit)] if key not in served]
     existing = catalogue.products(passed)
-    available = catalogue.available_keys(request, passed)
+    available = availability.available_keys(request, passed)
     filtered = []
     for key in passed:
         causes = {

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Model
 from django.http import HttpRequest
 
-from recommendations import catalogue
+from recommendations import availability, catalogue
 from recommendations.candidates import Candidates, Source, needs_category
 from recommendations.editions import open_files, stored_version
 from recommendations.keys import BadProduct, as_list
@@ -39,7 +39,7 @@ def suggest(
     opened = open_files(list(given))
     while True:
         candidates = Candidates(opened, list(given), sources)
-        found, version = catalogue.first_available(request, candidates.keys, limit + len(candidates.pins))
+        found, version = availability.first_available(request, candidates.keys, limit + len(candidates.pins))
         if opened.checked or opened.edition.version == (stored_version() if version is None else version):
             return describe(candidates, candidates.arrange(found, limit), found, given)
         opened = open_files(list(given), reread=True)
@@ -63,9 +63,9 @@ def suggest_many(
     catalogue.facts([key for cart in carts if needs_category(opened, list(cart)) for key in cart])
 
     choices = [Candidates(opened, list(cart), sources) for cart in carts]
-    available = catalogue.available_keys(request, list({key for each in choices for key in each.keys}))
+    available = availability.available_keys(request, list({key for each in choices for key in each.keys}))
     chosen = [each.arrange(available, limit) for each in choices]
-    found = catalogue.shown(request, list({key for each in chosen for key in each}))
+    found = availability.shown(request, list({key for each in chosen for key in each}))
     return [
         describe(candidates, [key for key in shown if key in found], found, cart)
         for candidates, shown, cart in zip(choices, chosen, carts, strict=True)

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Model
 from drf_spectacular.utils import extend_schema
 from rest_framework.permissions import AllowAny
 from rest_framework.renderers import JSONRenderer
@@ -11,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from recommendations.api import parameters, schema
+from recommendations.api.products import represent
 from recommendations.conf import config
 from recommendations.keys import key_field
 from recommendations.suggestions import Suggestion, suggest, suggest_many
@@ -30,11 +30,7 @@ class PublicView(APIView):
         """Left until AVAILABLE_PRODUCTS reads `request.user`: most shops then need no session query."""
 
     def results(self, suggestions: list[Suggestion]) -> list[dict[str, Any]]:
-        products = [suggestion.product for suggestion in suggestions]
-        if serializer := config().serializer:
-            shown = serializer(products, many=True, context={"request": self.request}).data
-        else:
-            shown = map(_plain_product, products)
+        shown = represent([suggestion.product for suggestion in suggestions], self.request)
         primary_key = key_field().to_python
         results = [
             {
@@ -76,8 +72,3 @@ class BatchView(PublicView):
             for key, found in zip(keys, lists, strict=True)
         ]
         return Response({"results": results}, headers=HEADERS)
-
-
-def _plain_product(product: Model) -> dict[str, Any]:
-    address = getattr(product, "get_absolute_url", None)
-    return {"id": product.pk, "name": str(product), "url": address() if address else None}

@@ -7,7 +7,8 @@ from datetime import timedelta
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef, Q
+from django.forms import model_to_dict
 from django.utils import timezone
 
 from mining import Baskets, Recommender
@@ -15,8 +16,10 @@ from recommendations import decisions, editions
 from recommendations.bundles import bundle
 from recommendations.models import Decision, Pin, Review
 from recommendations.pipeline import mine
+from recommendations.plain_queries import is_plain
 from recommendations.preview import preview
 from recommendations.suggestions import BadProduct, suggest, suggest_many
+from shop.catalogue import available
 from shop.models import Order, OrderLine, Product
 
 
@@ -86,12 +89,48 @@ def with_totals(request):
     return Product.objects.annotate(sold=Count("lines")).filter(sold__gt=0).only("name")
 
 
-@pytest.mark.parametrize("available", ["sold", "sold_distinct", "with_totals"])
+def everything(request):
+    return Product.objects.all()
+
+
+def by_subquery(request):
+    lines = OrderLine.objects.filter(product=OuterRef("pk"), order__status="placed")
+    return (
+        Product.objects.filter(Exists(lines) | Q(name__contains="100%"))
+        .exclude(stock=7)
+        .order_by("-name")
+    )
+
+
+def prefetching(request):
+    return Product.objects.prefetch_related("lines")
+
+
+@pytest.mark.parametrize(
+    "available", ["sold", "sold_distinct", "with_totals", "everything", "by_subquery", "prefetching"]
+)
 def test_the_hosts_queryset_may_join_and_aggregate(tea_shop, configure, available):
     expected = names(suggest(tea_shop["tea"], 4))
     configure(AVAILABLE_PRODUCTS=f"{__name__}.{available}")
     assert names(suggest(tea_shop["tea"], 4)) == expected
     assert names(suggest_many([tea_shop["tea"]], 4)[0]) == expected
+
+
+def test_the_short_cut_is_taken_only_for_plain_querysets_and_gives_the_same_rows(tea_shop):
+    assert all(is_plain(rows(None)) for rows in (available, everything, by_subquery))
+    assert not any(is_plain(rows(None)) for rows in (sold, sold_distinct, with_totals, prefetching))
+    found = suggest(tea_shop["tea"], 1)[0].product
+    assert model_to_dict(found) == model_to_dict(Product.objects.get(pk=found.pk))
+    assert (type(found.active), found._state.db) == (bool, "default")
+
+
+def nothing(request):
+    return Product.objects.none()
+
+
+def test_nothing_available_is_nothing_suggested(tea_shop, configure):
+    configure(AVAILABLE_PRODUCTS=f"{__name__}.nothing")
+    assert suggest(tea_shop["tea"]) == []
 
 
 def orders_instead(request):
@@ -166,9 +205,23 @@ class TestQueries:
 
     @pytest.mark.parametrize("size", [2, 40])
     def test_a_batch_takes_three_at_any_size(self, products, size, django_assert_num_queries):
+        editions.forget()
         for _ in ("cold", "warm"):
             with django_assert_num_queries(3):
                 assert all(suggest_many(products[:size]))
+
+    def test_a_mostly_sold_out_catalogue_still_fills_the_list_in_one(
+        self, place_orders, django_assert_num_queries
+    ):
+        products = list(place_orders([[f"q{n}"] for n in range(150)]).values())
+        mine()
+        left = [each.product for each in suggest([], 150)[-3:]]
+        Product.objects.exclude(pk__in=[product.pk for product in left]).update(stock=0)
+        for queries in (2, 1):
+            with django_assert_num_queries(queries):
+                assert [each.product for each in suggest([], 3)] == left
+        Product.objects.update(stock=1)
+        assert len(suggest([], 150)) == len(products)
 
     def test_a_partly_cached_cart_never_mixes_two_versions(self, products):
         best = suggest(products[0])[0].product

@@ -1,0 +1,62 @@
+"""The views that the serving benchmark compares. This module is also their URL configuration."""
+
+from django.http import HttpRequest, HttpResponse
+from django.template import engines
+from django.urls import include, path
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from recommendations.models import MiningRun, Rule
+from shop.catalogue import available
+from shop.models import Product
+
+
+class Empty(APIView):
+    def get(self, request: Request) -> Response:
+        return Response({"results": []})
+
+
+class ProductSerializer(serializers.ModelSerializer[Product]):
+    url = serializers.CharField(source="get_absolute_url")
+
+    class Meta:
+        model = Product
+        fields = ("id", "name", "url")
+
+
+class Obvious(APIView):
+    """Filter rules, order by lift, fetch products. It is even spared looking up the live run."""
+
+    run = None
+
+    def get(self, request: Request) -> Response:
+        Obvious.run = Obvious.run or MiningRun.in_state("live")
+        rules = Rule.objects.filter(
+            run=Obvious.run, lead__in=request.query_params.getlist("product"), length=2
+        )
+        best = list(rules.order_by("-lift")[:10])
+        products = available(request).in_bulk([int(rule.consequent) for rule in best])
+        shown = ProductSerializer([products[int(rule.consequent)] for rule in best], many=True).data
+        results = [
+            {"product": product, "confidence": rule.confidence, "lift": rule.lift}
+            for product, rule in zip(shown, best, strict=True)
+        ]
+        return Response({"results": results})
+
+
+TAG = engines["django"].from_string("{% load recommendations %}{% also_bought products %}")
+
+
+def tag(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(TAG.render({"products": request.GET.getlist("product")}, request))
+
+
+urlpatterns = [
+    path("api/", include("recommendations.urls")),
+    path("empty/", Empty.as_view()),
+    path("obvious/", Obvious.as_view()),
+    path("tag/", tag),
+    path("", include("shop.urls")),
+]
