@@ -21,7 +21,7 @@ class ProductAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
 class OrderLineInline(admin.TabularInline):  # type: ignore[type-arg]
     model = OrderLine
-    fields = readonly_fields = ["product", "quantity", "unit_price"]
+    readonly_fields = ["product", "quantity", "unit_price"]
     can_delete = False
     max_num = 0
 

@@ -36,6 +36,7 @@ RECOMMENDATIONS: dict[str, Any] = {
     "AVAILABLE_PRODUCTS": "shop.catalogue.available",
     "CATEGORY_FIELD": "category",
     "MINE_EVERY": timedelta(minutes=5),
+    "TRACK": True,
 }
 
 MIDDLEWARE = [
@@ -77,7 +78,7 @@ _database = dj_database_url.parse(
 )
 if not os.environ.get("DATABASE_URL"):
     _database["NAME"] = str(STATE_DIR / "shop.sqlite3")
-_database["OPTIONS"] = {
+_engine_options: dict[str, dict[str, Any]] = {
     # Readers never wait in WAL mode. A writer that takes its lock at BEGIN can queue for it, whereas
     # one that upgrades midway fails at once with "database is locked".
     "django.db.backends.sqlite3": {
@@ -86,7 +87,8 @@ _database["OPTIONS"] = {
         "timeout": 30,
     },
     "django.db.backends.mysql": {"charset": "utf8mb4"},
-}.get(_database["ENGINE"], {}) | (_database.get("OPTIONS") or {})
+}
+_database["OPTIONS"] = _engine_options.get(_database["ENGINE"], {}) | (_database.get("OPTIONS") or {})
 DATABASES = {"default": _database}
 
 # Sessions, and so carts, live in the database: shopping never depends on Redis.
@@ -106,7 +108,7 @@ if REDIS_URL:
     CELERY_REDIS_SOCKET_CONNECT_TIMEOUT = 2
     CELERY_REDIS_SOCKET_TIMEOUT = 5
 else:
-    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_URL = "filesystem://localhost"
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(state_folder("queue")),
         "data_folder_out": str(state_folder("queue")),

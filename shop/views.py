@@ -8,6 +8,7 @@ from django.utils.text import get_text_list
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from recommendations.tracking import record_purchase
 from shop import catalogue
 from shop.cart import MAX_QUANTITY, Cart, CartError, Contents, most_allowed
 from shop.checkout import place_order
@@ -112,10 +113,12 @@ def checkout(request: HttpRequest) -> HttpResponse:
         messages.warning(request, "Your cart has changed. Please check it before you order.")
         return redirect("shop:checkout")
     try:
-        order, _is_new = place_order(reference, contents.lines)
+        order, is_new = place_order(reference, contents.lines)
     except CartError as error:
         messages.warning(request, str(error))
         return redirect("shop:cart")
+    if is_new:
+        record_purchase(request, [(line.product, line.total) for line in contents.lines])
     current.clear()
     request.session["orders"] = [*placed, reference][-ORDERS_REMEMBERED:]
     return redirect("shop:confirmation", order.reference)

@@ -56,7 +56,7 @@ def run(port: int, orders: Path | None, import_options: list[str]) -> None:
                 f"\n  Shop   {address}/"
                 f"\n  Admin  {address}/admin/   user: {ADMIN}   password: {login}"
                 f"\n  API    {address}/api/recommendations/?product={example_product()}"
-                f"\n  State  {state_folder()}"
+                f"\n  Data   {state_folder()}   (with web.log, worker.log and beat.log)"
                 "\n\nCtrl-C stops the web server, the worker and beat.",
                 flush=True,
             )

@@ -7,8 +7,11 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.core.management import CommandError
+
+from shop.state import state_folder
 
 HOST = "127.0.0.1"
 GRACE_SECONDS = 5
@@ -18,11 +21,15 @@ Processes = dict[str, subprocess.Popen[bytes]]
 
 def commands(port: int) -> dict[str, str]:
     return {
-        "web server": f"gunicorn shop.wsgi --bind {HOST}:{port} --workers 1 --threads 8 "
-        "--graceful-timeout 1 --no-control-socket --log-level warning",
-        "worker": "celery --quiet -A shop worker --pool solo",
-        "beat": "celery --quiet -A shop beat",
+        "web": f"gunicorn shop.wsgi --bind {HOST}:{port} --workers 1 --threads 8 "
+        "--graceful-timeout 1 --no-control-socket",
+        "worker": "celery -A shop worker --pool solo --loglevel info",
+        "beat": "celery -A shop beat --loglevel info",
     }
+
+
+def log_of(name: str) -> Path:
+    return state_folder() / f"{name}.log"
 
 
 @contextmanager
@@ -31,7 +38,9 @@ def running(port: int) -> Iterator[Processes]:
     processes: Processes = {}
     try:
         for name, command in commands(port).items():
-            processes[name] = subprocess.Popen([sys.executable, "-m", *command.split()])
+            with log_of(name).open("w") as log:
+                arguments = [sys.executable, "-u", "-m", *command.split()]
+                processes[name] = subprocess.Popen(arguments, stdout=log, stderr=log)
         while not _is_listening(port):
             _pause_if_alive(processes)
         yield processes
@@ -48,7 +57,8 @@ def watch(processes: Processes) -> None:
 def _pause_if_alive(processes: Processes) -> None:
     for name, process in processes.items():
         if process.poll() is not None:
-            raise CommandError(f"The {name} exited with status {process.returncode}, so the demo stopped.")
+            last_words = "\n".join(log_of(name).read_text().splitlines()[-20:])
+            raise CommandError(f"{last_words}\n\nThe {name} process exited with status {process.returncode}.")
     time.sleep(0.2)
 
 

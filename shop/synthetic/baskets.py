@@ -13,7 +13,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-DEMAND_STEP = 2.1  # each grade of demand sells this many times more than the grade below
+DEMAND_STEP = 2.4  # as an everyday buy, each grade of demand sells this many times more than the one below
 
 
 class Article(NamedTuple):
@@ -34,7 +34,7 @@ class Affinity(NamedTuple):
 
 
 AFFINITIES = [
-    Affinity({"Nappies"}, "Beer", 0.55),
+    Affinity({"Nappies"}, "Beer", 0.62),
     Affinity({"Nappies"}, "Baby wipes", 0.4),
     Affinity({"London dry gin"}, "Tonic water", 0.7),
     Affinity({"Beef burgers"}, "Brioche burger buns", 0.6),
@@ -87,8 +87,8 @@ def baskets(count: int, random: Random) -> Iterator[list[str]]:
     for _ in range(count):
         basket: set[str] = set()
         for wanted in random.choices(occasions, frequencies, k=random.choice([0, 1, 1, 1, 2])):
-            basket.update(each.name for each in wanted if random.random() < 0.04 * 1.6**each.demand)
-        everyday = int(random.expovariate(1 / 2.5))
+            basket.update(each.name for each in wanted if random.random() < 0.09 * 1.38**each.demand)
+        everyday = int(random.expovariate(1 / 1.8))
         basket.update(random.choices(names, weights, k=everyday if basket else everyday + 1))
         for given, then, chance in AFFINITIES:
             if given <= basket and random.random() < chance:
