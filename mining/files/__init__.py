@@ -1,6 +1,6 @@
 """The order files that merchants have, read into baskets or order lines.
 
-bytes (unpacking) -> table (text, workbook, parquet) -> layout (headers, layouts) -> cells (extraction)
+bytes (unpacking) -> table (text, workbook, parquet) -> layout (detection) -> cells (extraction)
 -> sold lines (reader, with sales, dates and amounts) -> Baskets (baskets)
 """
 

@@ -35,6 +35,4 @@ def to_baskets(file: OrderFile) -> Baskets:
     placed = np.full(len(order_index), np.nan)
     np.fmin.at(placed, orders, times)
     line_times = None if np.isnan(placed).all() else fill_gaps(placed, np.nanmin(placed))[orders]
-    baskets = Baskets.from_lines(orders, items, line_times)
-    names = list(item_index)
-    return Baskets(baskets.starts, baskets.codes, [names[code] for code in baskets.items], baskets.times)
+    return Baskets.from_codes(orders, items, list(item_index), line_times)

@@ -15,7 +15,7 @@ from mining.errors import InputError
 Mask = NDArray[np.bool_]
 Positions = NDArray[np.integer[Any]]
 
-_INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 127, 0x200B, 0xFEFF])
+_INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 127, 0x200B, *range(0xD800, 0xE000), 0xFEFF])
 
 
 def clean(cell: str) -> str:

@@ -9,12 +9,14 @@ from itertools import chain
 import numpy as np
 
 from mining.files.columns import Cells, Column, clean
-from mining.files.layouts import NO, NUMBER, YES, Layout
+from mining.files.layout import Layout
+from mining.files.one_hot import NO, YES
 from mining.files.tables import Row, Table, check_width, pick
 
 # WooCommerce packs a line into a cell: "name:Kettle|product_id:30|sku:007|quantity:1|total:39.00".
 PACKED_FIELDS = ("sku", "name", "product_id", "quantity", "total")
 _PACKED = re.compile(r"(?:^|\|)(\w+):(.*?)(?=\|[\w -]+:|$)")
+_NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]\d\d)?")
 _PADDING = frozenset(["", "nan", "NaN", "NULL"])
 
 
@@ -70,7 +72,7 @@ def _spread(rows: list[Row], orders: Cells, layout: Layout) -> Cells:
 
 def _flagged(lines: Cells, flags: Column, names: Column, layout: Layout) -> Cells:
     quantities = flags.map(lambda value: "1" if value.lower() in YES else value)
-    wrong = ~quantities.where(NUMBER.fullmatch)
+    wrong = ~quantities.where(_NUMBER.fullmatch)
     if wrong.any():
         heading = layout.heading(names.codes[wrong.argmax()])
         cells = Cells(lines.rows, {"flag": flags}, {"flag": heading})

@@ -7,6 +7,7 @@ from typing import Any
 
 from mining.errors import InputError
 
+MAX_SKIPPED = 400  # the layout is told from the first 500 rows
 CHOICES = {
     "layout": ("lines", "baskets", "one-hot"),
     "date_order": ("day-first", "month-first"),
@@ -54,8 +55,12 @@ class FileOptions:
                 raise InputError(f"{name} must be a list, such as [{value!r}].")
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
             raise InputError(f"The separator must be one character, such as ';', not {self.separator!r}.")
-        if self.skip_rows is not None and self.skip_rows < 0:
-            raise InputError(f"The number of rows to skip cannot be {self.skip_rows}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError) as error:
+            raise InputError(f"There is no text encoding called {self.encoding!r}.") from error
+        if self.skip_rows is not None and not 0 <= self.skip_rows <= MAX_SKIPPED:
+            raise InputError(f"--skip-rows must be from 0 to {MAX_SKIPPED}, not {self.skip_rows}.")
 
     @property
     def columns(self) -> dict[str, str]:

@@ -18,8 +18,8 @@ from mining.errors import InputError
 from mining.files.amounts import Amounts
 from mining.files.columns import Cells, Column, count_pairs
 from mining.files.dates import Dates
+from mining.files.detection import find_layout
 from mining.files.extraction import extract
-from mining.files.layouts import find_layout
 from mining.files.options import FileOptions
 from mining.files.sales import Sales
 from mining.files.tables import Table
@@ -28,7 +28,7 @@ from mining.files.unpacking import ZIP, starts_with, unpack
 
 SPOOL_MEMORY = 8 * 2**20
 DETAILS = {"price", "total", "category"}
-_KEPT = ("order", "item", "sku", "name", "quantity", "date", "sold", *DETAILS)
+_KEPT = ("order", "item", "sku", "name", "quantity", "date", "status", *DETAILS)
 
 
 @dataclass(frozen=True)
@@ -120,11 +120,7 @@ class OrderFile:
 
     def describe(self) -> str:
         """How the file was understood, for the user to check."""
-        layout = self.layout
-        kinds = {"lines": "a line of an order a row", "baskets": "a basket a row", "one-hot": "one-hot"}
-        parts = [kinds[layout.kind], *([f"from row {layout.top + 1}"] if layout.top else [])]
-        roles = [f"{role.replace('_', ' ')} in {layout.heading(at)}" for role, at in layout.roles.items()]
-        return "; ".join(filter(None, [", ".join(parts), ", ".join(roles)]))
+        return str(self.layout)
 
     def nothing_sold(self) -> InputError:
         reasons = "".join(f" Left out {lines:,}: {reason}." for reason, lines in self.left_out.items())

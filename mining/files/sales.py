@@ -2,27 +2,32 @@
 
 import re
 from collections import Counter
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 
 from mining.files.amounts import MISSING, Amounts
 from mining.files.columns import Cells, Column, Mask, clean
 from mining.files.headers import ITEM_ROLES, key
-from mining.files.layouts import Layout
+from mining.files.layout import Layout
+from mining.files.one_hot import NO
 from mining.files.options import FileOptions
 
 UNSOLD = {
-    "cancelled": "cancelled canceled cancel voided void expired declined rejected fraud trash deleted",
-    "refunded": "refunded fullyrefunded returned chargeback",
+    "cancelled": "cancelled canceled cancel voided void expired declined rejected fraud trash deleted "
+    "storniert annulé annulée cancelado annullato geannuleerd",
+    "refunded": "refunded fullyrefunded returned chargeback "
+    "erstattet rückerstattet remboursé remboursée reembolsado rimborsato terugbetaald",
     "failed": "failed paymentfailed",
     "draft": "draft checkoutdraft autodraft abandoned incomplete",
 }
 MAX_TEXT = 255
 
 _REASONS = {status: reason for reason, statuses in UNSOLD.items() for status in statuses.split()}
+_NOTHING = NO | MISSING | {"nat"}
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum", re.IGNORECASE)
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
+# A long number rounded to 1.23457E+12, or the error of a formula.
+_SPOILT = re.compile(r"\d([.,]\d+)?E\+(1[1-9]|[2-9]\d)|#(N/A|NAME\?|(REF|VALUE|ERROR|DIV/0|NUM|NULL)!)")
 
 
 class Sales:
@@ -34,18 +39,19 @@ class Sales:
         self._excluded = {clean(str(item)).casefold() for item in options.exclude_items} - {""}
         self._reasons = _REASONS | {_status(name): clean(name) for name in options.exclude_statuses if name}
         self._last_order = ""
+        self._wholly_unsold: set[str] = set()  # by their payment or cancellation, whatever a line says
 
     def first_pass(self, cells: Cells) -> Cells:
         """The lines that are sales as far as their own rows tell, each with its order and its `item`."""
         cells = self._table_body(cells)
-        item = cells["sku"]
-        for role in ("name", "product_id") if "sku" in cells else ("product_id", "name"):
-            item = item.otherwise(cells[role]) if role in cells else item
+        best_first = ITEM_ROLES if "sku" in cells else ("product_id", "name")
+        roles = [role for role in best_first if role in cells]
+        item = reduce(Column.otherwise, [cells[role] for role in roles])
         cells = self._with_orders(cells.replace(item=item))
-        cells = self._without(cells, ~cells["item"].filled(), "no product")
         cells = self._without_unsold(cells)
+        cells = self._without(cells, ~cells["item"].filled(), "no product")
         if "parent" in cells:
-            child = cells["parent"].where(lambda text: text.lower() not in {"", "0", *MISSING})
+            child = cells["parent"].where(lambda text: text.lower() not in _NOTHING)
             cells = self._without(cells, child, "repeats its parent line")
         if self._excluded:
             listed = [
@@ -53,18 +59,21 @@ class Sales:
             ]
             cells = self._without(cells, np.any(listed, axis=0), "excluded item")
         cells = self._without_returns(cells)
-        for role in ("order", *ITEM_ROLES):
-            if role in cells:
-                _check_identifiers(cells, role)
+        _check_identifiers(cells, "order", np.ones(len(cells), bool))
+        unnamed = np.ones(len(cells), bool)
+        for role in roles:
+            _check_identifiers(cells, role, unnamed)
+            unnamed &= ~cells[role].filled()
         return cells
 
     def second_pass(self, cells: Cells) -> tuple[Cells, Counter[str]]:
-        """Drop the lines that have no status of their own, but share an order with a row that has."""
+        """Drop the other lines of unsold orders. A line with a status of its own stands by that."""
         if not self.unsold_orders:
             return cells, Counter()
         reasons = cells["order"].map(lambda order: self.unsold_orders.get(order, ""))
-        unsold = reasons.filled() & ~cells["sold"].filled()
-        return cells.take(~unsold), Counter(f"order {reason}" for reason in reasons.take(unsold).tolist())
+        unsold = reasons.filled() & ~cells["status"].filled()
+        unsold |= cells["order"].where(self._wholly_unsold.__contains__)
+        return cells.take(~unsold), _tally(reasons.take(unsold))
 
     def _without(self, cells: Cells, lines: Mask, reason: str) -> Cells:
         if not lines.any():
@@ -102,30 +111,26 @@ class Sales:
             cells.refuse("order", ~numbered & ~continued & cells["item"].filled(), "needs an order number.")
         if len(cells):
             self._last_order = order[-1]
-        cells = cells.replace(order=order)
-        self._note_unsold(cells)
-        return cells
+        return cells.replace(order=order)
 
-    def _reason(self, cells: Cells) -> Column:
-        reason = cells["cancelled"].map(lambda text: "" if text.lower() in {"", *MISSING} else "cancelled")
-        for role in ("payment", "status"):
-            reason = cells[role].map(lambda text: self._reasons.get(_status(text), "")).otherwise(reason)
-        return reason
-
-    def _note_unsold(self, cells: Cells) -> None:
-        reason = self._reason(cells)
-        unsold = reason.filled()
-        self.unsold_orders.update(
-            zip(cells["order"].take(unsold).tolist(), reason.take(unsold).tolist(), strict=True)
-        )
+    def _reason(self, status: str) -> str:
+        return self._reasons.get(_status(status), "")
 
     def _without_unsold(self, cells: Cells) -> Cells:
         if not any(role in cells for role in ("status", "payment", "cancelled")):
             return cells
-        reason = self._reason(cells)
+        cancelled = cells["cancelled"].map(lambda text: "" if text.lower() in _NOTHING else "cancelled")
+        of_order = cells["payment"].map(self._reason).otherwise(cancelled)
+        reason = cells["status"].map(self._reason).otherwise(of_order)
         unsold = reason.filled()
-        self.left_out.update(f"order {text}" for text in reason.take(unsold).tolist())
-        return cells.replace(sold=cells["status"].otherwise(cells["payment"])).take(~unsold)
+        if "order" in cells:
+            orders = cells["order"]
+            self.unsold_orders.update(
+                zip(orders.take(unsold).tolist(), reason.take(unsold).tolist(), strict=True)
+            )
+            self._wholly_unsold.update(orders.take(of_order.filled()).tolist())
+        self.left_out += _tally(reason.take(unsold))
+        return cells.take(~unsold)
 
     def _without_returns(self, cells: Cells) -> Cells:
         if "quantity" not in cells:
@@ -142,18 +147,21 @@ class Sales:
 
 @lru_cache(1024)
 def _status(text: str) -> str:
-    return key(clean(text).lower().removeprefix("wc-"))
+    """Neither WooCommerce's prefix nor an ending such as "by customer" changes a status."""
+    return key(re.sub(r"^wc-|[ _-]by[ _-].*", "", clean(text).lower()))
 
 
-def _check_identifiers(cells: Cells, role: str) -> None:
+def _tally(reasons: Column) -> Counter[str]:
+    return Counter(f"order {reason}" for reason in reasons.tolist())
+
+
+def _check_identifiers(cells: Cells, role: str, used: Mask) -> None:
+    """Refuse the values that would merge different orders or products, or that no database could hold."""
     column = cells[role]
-    if role != "name":
+    if any(len(text) > MAX_TEXT or _SPOILT.fullmatch(text) for text in column.values):
         problem = (
-            "was rounded by a spreadsheet, so different numbers may now look alike. Export the file again."
+            "was spoilt by a spreadsheet, so different values may now look alike. Export the file again."
         )
-        cells.refuse(role, column.where(_ROUNDED.fullmatch), problem)
-    if max(map(len, column.values), default=0) > MAX_TEXT:
+        cells.refuse(role, used & column.where(_SPOILT.fullmatch), problem)
         long = column.where(lambda text: len(text) > MAX_TEXT)
-        if role == "name":  # a long name matters only where it identifies the product
-            long &= cells["item"].where(lambda text: len(text) > MAX_TEXT)
-        cells.refuse(role, long, f"is longer than the limit of {MAX_TEXT} characters.")
+        cells.refuse(role, used & long, f"is longer than the limit of {MAX_TEXT} characters.")

@@ -9,6 +9,7 @@ from operator import itemgetter
 from mining.errors import InputError
 from mining.files.columns import Column, clean
 
+TITLE_ROWS = 30
 HEAD_ROWS = 500
 HEAD_CELLS = 200_000
 BATCH_CELLS = 200_000
@@ -19,7 +20,7 @@ Row = list[str]
 class Table(ABC):
     name = ""  # of the sheet
     decimal: str | None = "point"  # the mark that 1.234 is taken to have, where the numbers do not tell
-    headerless = False  # the format has a basket a row by definition
+    has_header: bool | None = None  # where the format says so
 
     @abstractmethod
     def rows(self) -> Iterator[Row]:
@@ -44,6 +45,13 @@ class Table(ABC):
             check_width(batch, skip, width)
             yield pick(batch, positions)
             skip += len(batch)
+
+
+def number_text(number: float | None) -> str:
+    """A spreadsheet keeps every number as a float, SKU 71053 too; so does a data frame with gaps."""
+    if number is None or number != number:
+        return ""
+    return f"{number:.0f}" if number.is_integer() else str(number)
 
 
 def pick(rows: list[Row], positions: Sequence[int]) -> list[Column]:

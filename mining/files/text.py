@@ -3,23 +3,27 @@
 import csv
 import os
 import re
-from collections.abc import Generator, Iterator
-from contextlib import closing
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import islice
-from typing import IO
+from typing import IO, TextIO
 
-from charset_normalizer import from_bytes
+import chardet
 
 from mining.errors import InputError
-from mining.files.columns import clean
+from mining.files.columns import Column, clean, quoted
 from mining.files.headers import is_header
 from mining.files.options import FileOptions
-from mining.files.tables import HEAD_ROWS, Row, Table
+from mining.files.tables import HEAD_ROWS, TITLE_ROWS, Row, Table
 from mining.files.unpacking import CHUNK_BYTES, size_of
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+LARGE_BYTES = 2**20  # from here on, Arrow repays the time it takes to import
+CHUNK_CHARACTERS = 4 * 2**20
+# Among more code pages than these, a few accents in a table of numbers are too little to go by.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
 # Product names hold commas and bars far more often than tabs and semicolons, so those count for more.
 SEPARATORS = {"\t": 2, ";": 2, ",": 1, "|": 1}
+_MARKUP = re.compile(r"""\{\s*["'\\]|\[\s*[{\[]|<[!?]?\w|%PDF|```""")
 
 
 class TextTable(Table):
@@ -28,14 +32,16 @@ class TextTable(Table):
         self._size = size_of(file)
         sample = _sample(file)
         self._encoding = options.encoding or _encoding(sample)
-        with closing(self._lines()) as lines:
-            top = list(islice(lines, HEAD_ROWS))
+        top = list(islice(self._lines(), HEAD_ROWS))
+        if options.layout is None and _MARKUP.match(start := "".join(top).lstrip()):
+            raise InputError(f"The file starts with {quoted(start[:20])}: it is not a table of orders.")
         self._separator = options.separator or _separator(top, options, fimi=name.endswith(".dat"))
-        self.headerless = self._separator == " " and not options.separator
+        if self._separator == " " and not options.separator:
+            self.has_header = False
         self.decimal = "point" if self._separator == "," else None
 
     def rows(self) -> Iterator[Row]:
-        if self.headerless:
+        if self.has_header is False:
             yield from map(str.split, self._lines())
             return
         padding = re.compile(f'" +(?=[{re.escape(self._separator)}\n]|$)')
@@ -50,18 +56,38 @@ class TextTable(Table):
                 f"Row {number + 1} is not valid CSV ({error}). Look for a quote that is never closed."
             ) from error
 
+    def columns(self, skip: int, width: int, positions: Sequence[int]) -> Iterator[list[Column]]:
+        """Arrow reads a large file for as long as it is plain; the forgiving reader takes what is left."""
+        if self._size > LARGE_BYTES and self._separator.isascii() and self._separator != " ":
+            from mining.files.plain_csv import plain_columns
+
+            with self._open() as text:
+                above = [text.readline() for _ in range(skip)]
+                chunks = iter(lambda: text.read(CHUNK_CHARACTERS) + text.readline(), "")
+                if not any(line.count('"') % 2 for line in above):  # else those lines are not those rows
+                    for columns in plain_columns(chunks, self._separator, width, positions):
+                        if columns is None:
+                            break
+                        yield columns
+                        skip += len(columns[0])
+                    else:
+                        return
+        yield from super().columns(skip, width, positions)
+
     def share_read(self) -> float:
         return os.lseek(self._file.fileno(), 0, os.SEEK_CUR) / max(self._size, 1)
 
-    def _lines(self) -> Generator[str, None, None]:
-        self._file.flush()
+    def _lines(self) -> Iterator[str]:
+        with self._open() as text:
+            yield text.readline().removeprefix("\ufeff")
+            yield from text
+
+    @contextmanager
+    def _open(self) -> Iterator[TextIO]:
         try:
             with open(self._file.fileno(), encoding=self._encoding, closefd=False) as text:
                 text.seek(0)
-                yield text.readline().removeprefix("\ufeff")
-                yield from text
-        except LookupError as error:
-            raise InputError(f"There is no text encoding called {self._encoding!r}.") from error
+                yield text
         except UnicodeError as error:
             raise InputError(
                 f"The file is not {self._encoding} text throughout. Save it as UTF-8, or give --encoding."
@@ -82,26 +108,30 @@ def _sample(file: IO[bytes]) -> bytes:
 
 
 def _encoding(sample: bytes) -> str:
-    match = from_bytes(sample, cp_isolation=ENCODINGS, threshold=1e9, preemptive_behaviour=False).best()
-    if match is None:
+    encoding = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=2 * CHUNK_BYTES)["encoding"]
+    if encoding is None:
         raise InputError(
             "The file is not CSV, TSV, xlsx, Parquet or FIMI, or its text needs --encoding (such as cp932)."
         )
-    return match.encoding
+    return encoding
 
 
 def _separator(lines: list[str], options: FileOptions, fimi: bool) -> str:
     """The separator that shows a header of orders; failing that, the one that splits the most rows."""
+    if declared := re.fullmatch(r"sep=([,;|\t])\W*", lines[0]):  # Excel's way
+        return declared[1]
     scores: dict[str, float] = {}
     for separator, weight in SEPARATORS.items():
         if any(separator in line for line in lines):
             rows = _trial(lines, separator)
-            if any(is_header([clean(cell) for cell in row], options) for row in rows[:30]):
+            if any(is_header([clean(cell) for cell in row], options) for row in rows[:TITLE_ROWS]):
                 return separator
             scores[separator] = weight * sum(len(row) > 1 for row in rows)
-    scores.pop("\t" if fimi else "", None)
-    if fimi or all(re.fullmatch(r"[\d \n]*", line) for line in lines):
-        scores[" "] = 2 * sum(len(line.split()) > 1 for line in lines)
+    numbers = sum(bool(re.fullmatch(r"\s*(\d+\s+)*\d*", line)) for line in lines if " " in line.strip())
+    if 2 * numbers > max(scores.values(), default=0) + len(lines) / 2:
+        return " "
+    if fimi and max(scores.values(), default=0) < len(lines) / 2:
+        return " "
     return max(scores, key=scores.__getitem__) if any(scores.values()) else ","
 
 

@@ -35,7 +35,7 @@ def unpack(path: Path, stack: ExitStack) -> tuple[IO[bytes], str]:
             claimed = int.from_bytes(file.read(4), "little")  # noise if the file is cut short
             file.seek(0)
             if claimed <= packed * 1032:  # the most that deflate can reach
-                _check_size(claimed, packed)
+                _check_size(claimed, packed, "The file was cut short, or it")
             file, name = _copy(gzip.GzipFile(fileobj=file), packed, stack), name.removesuffix(".gz")
         if starts_with(file, ZIP):
             archive = stack.enter_context(zipfile.ZipFile(file))
@@ -61,13 +61,12 @@ def starts_with(file: IO[bytes], *marks: bytes) -> bool:
     return start.startswith(marks)
 
 
-def _check_size(size: int, packed: int) -> None:
+def _check_size(size: int, packed: int, subject: str = "The file") -> None:
     if size > MAX_BYTES:
-        raise InputError(
-            f"The file holds more than the limit of {MAX_BYTES / 2**30:g} GiB. Export the orders in parts."
-        )
+        limit = f"{MAX_BYTES / 2**30:g} GiB"
+        raise InputError(f"{subject} holds more than the limit of {limit}. Export the orders in parts.")
     if size > max(ANY_RATIO_BYTES, packed * MAX_RATIO):
-        raise InputError(f"The file unpacks to more than the limit of {MAX_RATIO} times its size.")
+        raise InputError(f"{subject} unpacks to more than the limit of {MAX_RATIO} times its size.")
 
 
 def _copy(source: IO[bytes] | gzip.GzipFile, packed: int, stack: ExitStack) -> IO[bytes]:
@@ -75,6 +74,7 @@ def _copy(source: IO[bytes] | gzip.GzipFile, packed: int, stack: ExitStack) -> I
     while chunk := source.read(CHUNK_BYTES):
         copy.write(chunk)
         _check_size(copy.tell(), packed)
+    copy.seek(0)
     return copy
 
 

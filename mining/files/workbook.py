@@ -1,26 +1,29 @@
 """Spreadsheets: xlsx, and the older xls and ods."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from mining.errors import InputError
 from mining.files.headers import is_header
 from mining.files.options import FileOptions
-from mining.files.tables import Row, Table
+from mining.files.tables import Row, Table, number_text
 
 
 class Sheet(Table):
     def __init__(self, workbook: CalamineWorkbook, name: str) -> None:
         self.name = name
-        self._sheet = workbook.get_sheet_by_name(name)
+        self._sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
         self._read = 0
 
     def rows(self) -> Iterator[Row]:
-        if self._sheet.height:
-            for self._read, row in enumerate(self._sheet.iter_rows(), 1):  # noqa: B020
-                yield [cell if type(cell) is str else _text(cell) for cell in row]
+        if self._sheet.start is not None:
+            margin = [""] * self._sheet.start[1]
+            rows: Iterator[Sequence[object]] = self._sheet.iter_rows(preserve_errors=True)
+            for number, row in enumerate(rows, 1):
+                self._read = number
+                yield margin + [cell if type(cell) is str else _text(cell) for cell in row]
 
     def share_read(self) -> float:
         return min(self._read / max(self._sheet.height, 1), 1.0)
@@ -52,5 +55,6 @@ def open_sheet(file: IO[bytes], options: FileOptions) -> Sheet:
 
 
 def _text(cell: object) -> str:
-    # A spreadsheet keeps every number as a float, SKU 71053 too.
-    return f"{cell:.0f}" if isinstance(cell, float) and cell.is_integer() else str(cell)
+    if isinstance(cell, CellError):
+        return "#ERROR!"
+    return number_text(cell) if isinstance(cell, float) else str(cell)

@@ -95,7 +95,7 @@ class OrderWriter:
     def _check_same_orders(
         self, lines: Lines, keys: NDArray[np.int64], times: NDArray[np.float64], earlier: NDArray[np.intp]
     ) -> None:
-        """Two shops both have an order 1001. One that shares neither its day nor a product is another order."""
+        """Any shop has an order 1001: one that shares neither the day nor a product is another order."""
         codes = dict(zip(keys[earlier].tolist(), earlier.tolist(), strict=True))
         for chunk in chunks(list(codes)):
             for key, placed_at in Order.objects.filter(pk__in=chunk).values_list("pk", "placed_at"):

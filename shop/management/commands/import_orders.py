@@ -21,8 +21,9 @@ class Command(BaseCommand):
 
     def handle(self, *, file: str, dry_run: bool, prefix: str, verbosity: int, **options: Any) -> None:
         shown = verbosity > 0 and self.stderr.isatty()
+        self.stderr.ending, self.stderr.style_func = "", None  # the bar redraws one plain line
         style = "Importing {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
-        with tqdm(total=100, bar_format=style, disable=not shown, leave=False) as bar:
+        with tqdm(total=100, bar_format=style, file=self.stderr, disable=not shown, leave=False) as bar:
             try:
                 summary = import_orders(
                     file,

@@ -1,0 +1,69 @@
+"""Recognise a table with a column for each product, and flags or quantities in its cells."""
+
+import re
+from collections import Counter
+from itertools import takewhile
+
+from mining.files.headers import check_named_columns, key, order_roles
+from mining.files.layout import Layout, column_of, rows_below
+from mining.files.options import FileOptions
+from mining.files.tables import Row
+
+YES = frozenset(["1", "1.0", "true", "t", "yes", "y", "x"])
+NO = frozenset(["", "0", "0.0", "false", "f", "no", "n", "?", "-", "nan", "na", "n/a", "null"])
+FLAGS = YES | NO
+_WHOLE = re.compile(r"-?\d+([.,]0+)?|\d(\.\d+)?e\+\d+")
+
+
+def one_hot_layout(head: list[Row], tops: list[int], options: FileOptions) -> Layout | None:
+    top = max(tops, key=lambda top: sum(map(bool, head[top][1:])))  # the header has no gaps
+    header, body = head[top], rows_below(head, top)
+    if not options.layout and (not body or all(name.lower() in FLAGS for name in header)):
+        return None
+    columns = {at: Counter(map(str.lower, column_of(body, at))) for at, name in enumerate(header) if name}
+    # A product may be called "Date" or "Basket": then its column holds flags like the others.
+    roles = {
+        role: at
+        for role, at in order_roles(header, options).items()
+        if role in options.columns or not columns.get(at, {}).keys() <= FLAGS
+    }
+    others = {at: cells for at, cells in columns.items() if at not in roles.values()}
+    counts = {
+        at: cells for at, cells in others.items() if _holds_counts(cells) and key(header[at]) != "total"
+    }
+    gappy = {at: cells for at, cells in counts.items() if cells.keys() <= FLAGS or cells.keys() & NO}
+    cells = sum(gappy.values(), Counter[str]())
+    # Beside flags, a column of other numbers with no gap is a key. Beside quantities, only the first can be.
+    slots = [at for at in counts if at in gappy or not cells.keys() <= FLAGS]
+    if 0 in slots and "order" not in roles and len(counts[0]) == len(body) > 3:
+        slots.remove(0)
+    layout = Layout("one-hot", top, header, roles, slots)
+    if options.layout or (
+        len(gappy) >= max(2, 0.6 * len(others.keys() - {0})) and _fits(layout, body, cells)
+    ):
+        check_named_columns(header, options)
+        return layout
+    return None
+
+
+def _is_count(text: str) -> bool:
+    return text in FLAGS or bool(_WHOLE.fullmatch(text))
+
+
+def _holds_counts(cells: Counter[str]) -> bool:
+    """Most cells will do: a stray one is refused later, with its row."""
+    counts = sum(number for text, number in cells.items() if text and _is_count(text))
+    return 2 * counts >= cells.total() - cells[""]
+
+
+def _fits(layout: Layout, body: list[Row], cells: Counter[str]) -> bool:
+    """Whether the cells are unlike baskets of numbered products, and unlike columns of amounts."""
+    names = [layout.header[slot].lower() for slot in layout.slots or []]
+    if not cells.keys().isdisjoint(set(names) - FLAGS) or not cells.keys() - {""}:
+        return False
+    flags = sum(cells[text] for text in FLAGS)
+    zeros = sum(cells[text] for text in NO if text)
+    if all(map(_is_count, names)):
+        return zeros > 0 and not cells[""] and flags >= 0.9 * cells.total()
+    holes = sum(any(row[len(list(takewhile(bool, row))) :]) for row in body)
+    return flags >= 0.9 * cells.total() > cells[""] or 4 * zeros >= cells.total() or 4 * holes >= len(body)

@@ -1,0 +1,17 @@
+import pytest
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="orders.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    """One row a batch, so that everything happens across a batch's edge."""
+    monkeypatch.setattr("mining.files.tables.BATCH_CELLS", 1)

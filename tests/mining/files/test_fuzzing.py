@@ -1,0 +1,163 @@
+"""Seeded damage to good files ends in baskets or in a clear error, and the two CSV readers agree."""
+
+import gzip
+import random
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from mining.errors import InputError
+from mining.files import OrderFile
+from tests.mining.files.samples import LAYOUTS, contents, write
+from tests.mining.files.test_forms import workbook
+
+ROUNDS = 120
+ODD_CELLS = [
+    *[
+        "",
+        " ",
+        '"',
+        "\0",
+        "\n",
+        "nan",
+        "-1",
+        "0",
+        "1",
+        "1e999",
+        "9" * 400,
+        "²",
+        "٣",
+        "1,234",
+        "Total",
+        "sep=",
+    ],
+    *["order", "sku", "name", "id", "items", "date", "Item 1", "line_item_1", "cancelled", "#N/A", "\ufeff"],
+    *[
+        "[",
+        "[]",
+        "[[1]]",
+        '["\\ud800"]',
+        "[1, None]",
+        "quantity:x|sku:",
+        "name:a|quantity:0|total:1",
+        "a|b;c",
+    ],
+    *[
+        "13/13/13",
+        "1/2/3",
+        "0000-00-00",
+        "2026-01-01 25:61",
+        "2026-01-01 10:00 +99:00",
+        "1 Jan 2026 1:00 XYZ",
+    ],
+]
+ODD_OPTIONS = [
+    *({"layout": layout} for layout in ("lines", "baskets", "one-hot")),
+    *({f"{role}_column": at} for role in ("order", "item", "date", "quantity") for at in (1, 3, 99, "sku")),
+    {"order_column": 1, "item_column": 2},
+    *({"separator": mark} for mark in " ]^\\é"),
+    *({"encoding": name} for name in ("utf-16", "hex", "idna", "\0")),
+    {"item_separator": "|"},
+    {"item_separator": ""},
+    {"skip_rows": 1},
+    {"date_order": "month-first", "decimal": "comma"},
+]
+
+
+def outcome(path, **options):
+    """Every line, or the error."""
+    try:
+        with OrderFile(path, details=True, **options) as file:
+            found = [
+                line
+                for lines in file
+                for line in zip(
+                    lines.order.tolist(),
+                    lines.item.tolist(),
+                    lines.quantity.tolist(),
+                    map(str, lines.time),
+                    strict=True,
+                )
+            ]
+    except InputError as error:
+        return str(error)
+    for order, item, quantity, _ in found:
+        assert 0 < len(order) <= 255
+        assert 0 < len(item.encode().decode()) <= 255
+        assert "\0" not in item
+        assert 0 < quantity < 2**31
+    return found
+
+
+def damaged_rows(rows, chance):
+    rows = [list(row) for row in rows]
+    for _ in range(chance.randint(1, 4)):
+        row = chance.choice(rows)
+        at = chance.randrange(len(row) + 1)
+        match chance.randrange(6):
+            case 0:
+                del row[at:]
+            case 1:
+                rows.insert(chance.randrange(len(rows)), chance.choices(ODD_CELLS, k=at % 5))
+            case 2:
+                rows = [row[:at] + row[at + 1 :] for row in rows]
+            case _:
+                row[at : at + 1] = [chance.choice(ODD_CELLS)]
+    return rows
+
+
+def damaged_bytes(data, chance):
+    data = bytearray(data)
+    for _ in range(chance.randint(1, 3)):
+        at = chance.randrange(len(data))
+        data[at : at + chance.choice([0, 1, 1, 1, 9])] = [
+            chance.choice([*b'",;\n\r\0', chance.randrange(256)])
+        ]
+    return bytes(data[: chance.choice([None, None, None, at])])
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_damaged_cells_and_odd_options(tmp_path, layout):
+    chance = random.Random(layout)
+    kinds = set()
+    for _ in range(ROUNDS):
+        path = write(
+            tmp_path / "a.csv", damaged_rows(LAYOUTS[layout][0], chance), delimiter=chance.choice(",;\t")
+        )
+        kinds |= {type(outcome(path)), type(outcome(path, **chance.choice(ODD_OPTIONS)))}
+    assert kinds == {list, str}
+
+
+@pytest.mark.parametrize("kind", ["csv", "gzip", "xlsx", "parquet"])
+def test_damaged_bytes(tmp_path, saved, kind):
+    rows = LAYOUTS["lines"][0]
+    path = write(tmp_path / "good", rows)
+    if kind == "gzip":
+        path.write_bytes(gzip.compress(path.read_bytes(), mtime=0))
+    elif kind == "xlsx":
+        workbook(path, Orders=rows)
+    elif kind == "parquet":
+        pq.write_table(pa.table({name: cells for name, *cells in zip(*rows, strict=True)}), path)
+    assert contents(path) == LAYOUTS["lines"][1]
+    chance = random.Random(kind)
+    assert str in {type(outcome(saved(damaged_bytes(path.read_bytes(), chance)))) for _ in range(ROUNDS)}
+
+
+@pytest.mark.parametrize("chunk", [1, 100, 10_000])
+def test_the_fast_reader_gives_what_the_forgiving_one_gives(tmp_path, saved, monkeypatch, chunk):
+    chance = random.Random(chunk)
+    monkeypatch.setattr("mining.files.text.CHUNK_CHARACTERS", chunk)
+    for _ in range(ROUNDS):
+        path = write(tmp_path / "a.csv", damaged_rows(LAYOUTS["lines"][0], chance))
+        if chance.random() < 0.5:
+            path = saved(damaged_bytes(path.read_bytes(), chance))
+        monkeypatch.setattr("mining.files.text.LARGE_BYTES", 2**30)
+        slow = outcome(path)
+        monkeypatch.setattr("mining.files.text.LARGE_BYTES", 0)
+        fast = outcome(path)
+        # Of two faults, smaller batches may meet the other first. Only Arrow reads past `"Best" mug`.
+        if isinstance(slow, str):
+            assert isinstance(fast, str) or "expected after" in slow
+        else:
+            assert fast == slow
