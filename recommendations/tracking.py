@@ -8,7 +8,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from hashlib import sha256
 from typing import Any, NamedTuple
@@ -104,13 +104,13 @@ def _add_sales(revenue: Mapping[Shown, Decimal]) -> None:
             _add(shown.placement, shown.source, {"purchases": 1, "revenue": amount})
 
 
+def today() -> date:
+    """The shop's own day, whatever time zone the request has switched to."""
+    return datetime.now(timezone.get_default_timezone()).date()
+
+
 def _add(placement: str, source: str, amounts: Mapping[str, int | Decimal]) -> None:
-    day = (
-        timezone.localdate(timezone=timezone.get_default_timezone())
-        if settings.USE_TZ
-        else timezone.now().date()
-    )
-    row = {"day": day, "placement": placement, "source": source}
+    row = {"day": today(), "placement": placement, "source": source}
     sums = {column: F(column) + amount for column, amount in amounts.items()}
     if not DailyTotal.objects.filter(**row).update(**sums):
         DailyTotal.objects.bulk_create([DailyTotal(**row)], ignore_conflicts=True)

@@ -133,7 +133,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "mining run",
-                "verbose_name_plural": "mining runs",
+                "verbose_name_plural": "overview and runs",
                 "ordering": ("-pk",),
             },
         ),
@@ -182,7 +182,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "daily total",
-                "verbose_name_plural": "daily totals",
+                "verbose_name_plural": "sales report",
                 "default_permissions": ("view",),
                 "constraints": [
                     models.UniqueConstraint(

@@ -67,12 +67,13 @@ class Decision(models.Model):
     subject = models.CharField(max_length=64, unique=True, editable=False)
 
     objects = DecisionManager()
+    label = ""  # the admin puts the products' names here, for a whole page at once
 
     class Meta:
         default_permissions = ()
 
     def __str__(self) -> str:
-        return f"{self.get_kind_display()}: {', '.join(self.antecedent)} → {self.consequent}"
+        return self.label or f"{self.get_kind_display()}: {', '.join(self.antecedent)} → {self.consequent}"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.filed()

@@ -62,7 +62,7 @@ class MiningRun(models.Model):
 
     class Meta:
         verbose_name = _("mining run")
-        verbose_name_plural = _("mining runs")
+        verbose_name_plural = _("overview and runs")
         ordering = ("-pk",)
 
     def __str__(self) -> str:
@@ -74,7 +74,7 @@ class MiningRun(models.Model):
 
     def advance(self, expected: str, **changes: Any) -> bool:
         """Store changes only if the run is still in the expected state: another process may have moved it."""
-        stored = MiningRun.objects.db_manager(router.db_for_write(MiningRun)).filter(pk=self.pk)
+        stored = self.stored().filter(pk=self.pk)
         if not stored.filter(state=expected).update(**changes):
             self.state, self.error = stored.values_list("state", "error").first() or (self.State.FAILED, "")
             return False
@@ -91,6 +91,11 @@ class MiningRun(models.Model):
         return self.save_findings(state=state, finished_at=timezone.now(), **changes)
 
     @classmethod
+    def stored(cls) -> models.QuerySet["MiningRun"]:
+        """The runs as they are now, where a host's router would read them from a replica that lags."""
+        return cls.objects.using(router.db_for_write(cls))
+
+    @classmethod
     def in_state(cls, state: str) -> "MiningRun | None":
         """The newest run in a state. At most one is live, one previous and one held."""
-        return cls.objects.defer("ranking").filter(state=state).first()
+        return cls.stored().defer("ranking").filter(state=state).first()

@@ -15,7 +15,7 @@ class DailyTotal(models.Model):
 
     class Meta:
         verbose_name = _("daily total")
-        verbose_name_plural = _("daily totals")
+        verbose_name_plural = _("sales report")
         default_permissions = ("view",)
         constraints = (
             models.UniqueConstraint(fields=("day", "placement", "source"), name="recommendations_one_total"),
