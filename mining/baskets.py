@@ -3,7 +3,6 @@
 from collections.abc import Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 from os import PathLike
 from typing import Any, Self
 
@@ -25,11 +24,11 @@ class Baskets:
     @classmethod
     def from_lists(cls, baskets: Iterable[Iterable[Hashable]]) -> Self:
         """From a collection of hashable items for each basket, oldest first. Empty baskets count."""
-        from mining.encoding import encode_objects, starts_of, without_repeats
+        from mining.encoding import encode_rows, starts_of, without_repeats
 
         rows = _collections(baskets)
         starts = starts_of(np.fromiter(map(len, rows), np.int64, len(rows)))
-        codes, items = encode_objects(chain.from_iterable(rows), "baskets", starts[-1])
+        codes, items = encode_rows(rows, int(starts[-1]))
         return cls(*without_repeats(starts, codes, len(items)), items)
 
     @classmethod

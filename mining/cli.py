@@ -1,5 +1,7 @@
 """The `alsobought` command. It needs no Django project, and loads numba only once it has a file to mine."""
 
+import atexit
+import gc
 import io
 import os
 import re
@@ -62,8 +64,14 @@ ITEMSETS: Flags = {"kind": {"choices": ("all", "closed", "maximal"), "help": "de
 KEYWORDS = FREQUENCY | LIMITS | RULES | ITEMSETS
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+def main() -> int:
+    # Loading numba makes many objects and no garbage: looking for some took a quarter of a small run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    return run(sys.argv[1:])
+
+
+def run(arguments: Sequence[str]) -> int:
     options = _parser(evaluating="evaluate" in arguments).parse_args(arguments)
     try:
         options.run(_read(options), options)
@@ -72,6 +80,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (MiningError, OSError) as error:
         print(f"alsobought: {_with_flags(str(error))}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        print("alsobought: The process ran out of memory.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -159,8 +170,9 @@ def _keywords(options: Namespace) -> dict[str, Any]:
 
 def _print(results: Any, noun: str, fields: Sequence[str], options: Namespace) -> None:
     limit = None if options.limit is None else whole_number("--limit", options.limit)
-    if options.format != "table" and isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", newline="")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        encoding = sys.stdout.encoding if options.format == "table" else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", newline="")
     output.write(results[:limit], fields, options.format, sys.stdout)
     sys.stdout.flush()
     hint = "" if len(results) else " Lower --min-support or the other thresholds to find some."

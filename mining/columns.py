@@ -30,10 +30,12 @@ def encode(column: Any, name: str) -> tuple[NDArray[np.int32], Any]:
 
 def seconds(column: Any) -> NDArray[np.float64]:
     """Numbers as they are; dates and datetimes as seconds since 1970, in UTC where they name no zone."""
+    if type(column) is np.ndarray and column.dtype.kind == "M":
+        column = (column.astype("datetime64[us]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
     plain = type(column) is np.ndarray and column.dtype.kind in "iuf" and column.ndim == 1
     values = np.asarray(column, np.float64) if plain else _arrow_seconds(_arrow(column, "times"))
     if not np.isfinite(values).all():
-        raise missing_values("times")
+        raise InputError("times has missing or infinite values: leave those lines out first.")
     return values
 
 

@@ -1,8 +1,9 @@
 """Values as integer codes, and order lines grouped into baskets."""
 
+import marshal
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
-from itertools import count
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from mining.errors import InputError
 
 Codes = NDArray[np.int32]
 Starts = NDArray[np.int64]
+
+MARSHALLED = np.dtype([("tag", "u1"), ("number", "<i4")])
 
 
 def encode_objects(values: Iterable[Hashable], name: str, size: int = -1) -> tuple[Codes, list[Any]]:
@@ -33,13 +36,44 @@ def encode_close_integers(values: NDArray[Any]) -> tuple[Codes, NDArray[np.int64
     """The same without hashing, for whole numbers as close together as a table's keys. Else None."""
     if values.ndim != 1 or not len(values) or not np.can_cast(values.dtype, np.int64):
         return None
-    lowest, highest = int(values.min()), int(values.max())
-    if highest - lowest > 2 * len(values):
+    lowest = int(values.min())
+    span = int(values.max()) - lowest + 1
+    if span > 2 * len(values) + 2**20:
         return None
-    span = highest - lowest + 1
-    codes, distinct = np.empty(len(values), np.int32), np.empty(span, np.int64)
-    size = _number(read_only(values, np.int64), lowest, np.full(span, -1, np.int32), codes, distinct)
-    return codes, distinct[:size]
+    codes, distinct = np.empty(len(values), np.int32), np.empty(min(span, len(values)), np.int64)
+    values = read_only(values, np.int32 if values.dtype == np.int32 else np.int64)
+    return codes, distinct[: _number(values, lowest, np.zeros(span, np.int32), codes, distinct)]
+
+
+def encode_rows(rows: list[Any], line_count: int) -> tuple[Codes, list[Any]]:
+    """The same for the items of all the rows, end to end."""
+    numbers = _small_integers(rows, line_count)
+    if numbers is not None and (close := encode_close_integers(numbers)):
+        return close[0], close[1].tolist()
+    return encode_objects(chain.from_iterable(rows), "baskets", line_count)
+
+
+def _small_integers(rows: list[Any], line_count: int) -> NDArray[np.int32] | None:
+    """The items as an array, if the rows are lists or tuples of 32-bit ints.
+
+    `marshal` reads them several times faster than a loop can. Its format 2 writes a list, a tuple and
+    such an int alike, as a tag and four bytes; any other tag or size means that something else is there.
+    """
+    if type(next(chain.from_iterable(rows), None)) is not int:
+        return None
+    try:
+        dump = marshal.dumps(rows, 2)
+    except ValueError:
+        return None
+    if len(dump) != MARSHALLED.itemsize * (1 + len(rows) + line_count):
+        return None
+    records = np.frombuffer(dump, MARSHALLED)
+    tags = records["tag"].copy()
+    is_item, sequences = tags == ord("i"), np.count_nonzero((tags == ord("[")) | (tags == ord("(")))
+    if sequences != 1 + len(rows) or np.count_nonzero(is_item) != line_count:
+        return None
+    numbers: NDArray[np.int32] = records["number"][is_item]
+    return numbers
 
 
 def missing_values(name: str) -> InputError:
@@ -68,15 +102,17 @@ def without_repeats(starts: Starts, codes: Codes, item_count: int) -> tuple[Star
 
 @lean_kernel
 def _number(
-    values: NDArray[np.int64], lowest: int, known: Codes, codes: Codes, distinct: NDArray[np.int64]
+    values: NDArray[Any], lowest: int, known: Codes, codes: Codes, distinct: NDArray[np.int64]
 ) -> int:
+    """`known` holds a value's code plus 1, and 0 until it is seen."""
     size = 0
     for line in range(len(values)):
-        offset = values[line] - lowest
-        if known[offset] < 0:
-            known[offset], distinct[size] = size, values[line]
+        offset = np.uint64(values[line] - lowest)
+        if not known[offset]:
+            distinct[size] = values[line]
             size += 1
-        codes[line] = known[offset]
+            known[offset] = size
+        codes[line] = known[offset] - 1
     return size
 
 

@@ -48,7 +48,7 @@ def _quoted(items: list[str]) -> list[str]:
 
 
 def _csv(fields: Sequence[str], rows: Rows, stream: TextIO) -> None:
-    writer = csv.writer(stream)
+    writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(fields)
     for row in rows:
         writer.writerow(

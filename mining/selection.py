@@ -68,6 +68,7 @@ class Selection:
         if self.criteria.top_k is None:
             batches = self._each_batch(lambda rules: self._charged(significant(rules)))
             return np.concatenate([NO_RULES, *batches])
+        self.budget.reserve(8 * len(self.tree))
         best = _BestOfEachAntecedent(self.criteria.top_k, self._scores, self.tree.counts, self._charge)
         self._each_batch(lambda rules: best.offer(significant(rules)))
         return best.cut()
@@ -162,28 +163,29 @@ class _BestOfEachAntecedent:
         self, k: int, scores: Callable[[Nodes], Floats], counts: Nodes, charge: Callable[[int], None]
     ) -> None:
         self.k, self.scores, self.counts, self.charge = k, scores, counts, charge
-        self.best, self.offered = NO_RULES, [NO_RULES]
+        self.best = NO_RULES
+        self.offered: list[Nodes] = []
         self.offered_count = 0
+        self.kth_score = np.full(len(counts), -np.inf)  # by antecedent: a lower score cannot get in
         self.lock = threading.Lock()
 
     def offer(self, rules: Nodes) -> None:
-        rules = self._best(rules)
+        scores = self.scores(rules)
         with self.lock:
-            self.offered.append(rules)
-            self.offered_count += len(rules)
-            if self.offered_count > len(self.best) + 8 * BATCH:
+            self.offered.append(rules.compress(scores >= self.kth_score[rules[:, ANTECEDENT]], axis=0))
+            self.offered_count += len(self.offered[-1])
+            if self.offered_count > len(self.best) + 16 * BATCH:
                 self.cut()
 
     def cut(self) -> Nodes:
-        before = len(self.best)
-        self.best = self._best(np.concatenate([self.best, *self.offered]))
-        self.offered, self.offered_count = [], 0
-        self.charge(len(self.best) - before)
-        return self.best
-
-    def _best(self, rules: Nodes) -> Nodes:
+        rules = np.concatenate([self.best, *self.offered])
+        scores = self.scores(rules)
         ties = (~self.counts[rules[:, WHOLE]]).astype(np.uint64) << np.uint64(32) | rules[:, CONSEQUENT]
-        rules = rules.take(np.lexsort((ties, -self.scores(rules), rules[:, ANTECEDENT])), axis=0)
-        keep = np.ones(len(rules), bool)
-        keep[self.k :] = rules[self.k :, ANTECEDENT] != rules[: -self.k, ANTECEDENT]
-        return rules.compress(keep, axis=0)
+        order = np.lexsort((ties, -scores, rules[:, ANTECEDENT]))
+        antecedents, positions = rules[order, ANTECEDENT], np.arange(len(rules))
+        opens = np.diff(antecedents, prepend=0) != 0
+        places = positions - np.maximum.accumulate(positions * opens) + 1
+        self.kth_score[antecedents[places == self.k]] = scores[order[places == self.k]]
+        self.charge(int(np.count_nonzero(places <= self.k)) - len(self.best))
+        self.best, self.offered, self.offered_count = rules.take(order[places <= self.k], axis=0), [], 0
+        return self.best

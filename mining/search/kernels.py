@@ -26,7 +26,7 @@ ROWS_AHEAD = 8
 ONE = np.uint64(1)
 
 # Measured costs, in units of one word of a bitset intersection.
-INTERSECTION_COST = 6
+INTERSECTION_COST = 20
 CELL_COST = 6
 ROW_COST = 40
 
@@ -202,12 +202,13 @@ def _copy_rows(rows: Cells, pointers: Cells, target: Cells, room: int) -> Any:
 def _find_extensions(work: Workspace, rows: Cells, threshold: int, frame: Record, child: Record) -> int:
     """Push the frequent cells, in order, as the child's extensions. Returns the sum of their counts."""
     tally, frequent, kept = work.tally, work.frequent, 0
+    first_word, last_word = len(frequent), -1
     for cell in rows:
         tally[cell] += 1
-        if tally[cell] == threshold:
+        if tally[cell] == threshold and cell:
             frequent[cell >> 6] |= ONE << np.uint64(cell & 63)
-    frequent[0] &= ~ONE
-    for word in range((frame.next - frame.first) >> 6, ((frame.end - frame.first) >> 6) + 1):
+            first_word, last_word = min(first_word, cell >> 6), max(last_word, cell >> 6)
+    for word in range(first_word, last_word + 1):
         while frequent[word]:
             found = word * 64 + trailing_zeros(frequent[word])
             frequent[word] &= frequent[word] - ONE

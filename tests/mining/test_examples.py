@@ -1,0 +1,21 @@
+"""The examples in docs/mining.md and in the miner's docstrings."""
+
+import doctest
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+
+def test_the_manual():
+    page = Path(__file__).parents[2] / "docs" / "mining.md"
+    results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert results.attempted
+    assert not results.failed
+
+
+@pytest.mark.parametrize("name", ["itemsets", "metrics", "rules", "spreadsheet", "thresholds"])
+def test_docstrings(name):
+    results = doctest.testmod(import_module(f"mining.{name}"))
+    assert results.attempted
+    assert not results.failed
