@@ -67,9 +67,9 @@ def _refuse_other_tables(rows: list[Row], options: FileOptions) -> None:
     for position in range(len(rows[-1])) if even else [0]:
         if _holds_keys(rows, position, seen, even):
             raise InputError(
-                f"The layout is unclear: column {position + 1} ({quoted(rows[1][position])}, …) does not look "
-                f"like products. For a line of an order a row, {NAME_THE_COLUMNS}, by heading or number. For "
-                "a basket a row give --layout baskets, and --order-column or --date-column if it has those."
+                f"The layout is unclear: column {position + 1} ({quoted(rows[1][position])}, …) does not "
+                f"look like products. For a line of an order a row, {NAME_THE_COLUMNS}, by heading or "
+                "number. For a basket a row give --layout baskets, with any --order-column or --date-column."
             )
     if even and len(rows) > 20 and all(seen[text] == 1 for text in rows[0] if text) and len(seen) < len(rows):
         raise missing_column(rows[0], options)

@@ -39,14 +39,18 @@ class OrderWriter:
 
     def write(self, lines: Lines) -> None:
         keys = self._order_keys(lines)[lines.order.codes]
-        new = keys != ALREADY_IMPORTED
-        self.left_out["order already imported"] += int(np.count_nonzero(~new))
-        self.lines += int(np.count_nonzero(new))
+        new = np.flatnonzero(keys != ALREADY_IMPORTED)
+        self.left_out["order already imported"] += len(lines) - len(new)
+        self.lines += len(new)
+        products = self._catalogue.keys(lines.item.take(new))
+        # By product, each statement touches a few pages of that index instead of hundreds.
+        by_product = np.argsort(products, kind="stable")
+        new = new[by_product]
         insert(
             OrderLine,
             order_id=keys[new],
-            product_id=self._catalogue.keys(lines.item.take(new)),
-            quantity=np.ceil(lines.quantity[new]).astype(np.int64),  # half a kilo is one line's worth
+            product_id=products[by_product],
+            quantity=np.ceil(lines.quantity[new]).astype(np.int64),  # the shop sells whole units
             unit_price=np.nan_to_num(lines.price[new]).clip(0).round(2),
         )
 

@@ -39,7 +39,7 @@ class Catalogue:
 
     def existing_keys(self, items: Column) -> NDArray[np.int64]:
         """The primary key of each line's product, or 0 if the shop does not have it."""
-        self._load([sku for sku in items.values if sku not in self._keys])
+        self._keys |= primary_keys(Product, "sku", [sku for sku in items.values if sku not in self._keys])
         return items.array(lambda sku: self._keys.get(sku, 0), np.int64)
 
     def keys(self, items: Column) -> NDArray[np.int64]:
@@ -50,9 +50,6 @@ class Catalogue:
         Product.objects.bulk_create(map(self._product, missing), batch_size=2000)
         self.created += len(missing)
         return self.existing_keys(items)
-
-    def _load(self, skus: list[str]) -> None:
-        self._keys |= primary_keys(Product, "sku", skus)
 
     def _product(self, sku: str) -> Product:
         usual = {field: value[:MAX_TEXT] for (field, value), _ in reversed(self._seen[sku].most_common())}

@@ -57,7 +57,9 @@ def test_each_export_is_imported_once(load, name):
 def test_what_is_stored():
     import_orders(EXPORTS / "shopify.csv")
     order = Order.objects.get(reference="#1002", placed_at=datetime(2026, 3, 14, 21, 40, tzinfo=UTC))
-    assert list(order.lines.order_by("pk").values_list("product__name", "quantity", "unit_price")) == [
+    assert list(
+        order.lines.order_by("product__sku").values_list("product__name", "quantity", "unit_price")
+    ) == [
         ("Kettle", 1, Decimal("39.00")),
         ("Green tea", 2, Decimal("4.50")),
         (MUG, 1, Decimal("8.00")),
