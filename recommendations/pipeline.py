@@ -3,7 +3,9 @@
 import json
 import logging
 import math
+import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from datetime import datetime, timedelta
 from hashlib import sha256
@@ -11,6 +13,7 @@ from importlib.metadata import version
 from typing import Any
 
 import numpy as np
+from django.db import Error
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -19,13 +22,12 @@ from mining.options import Options
 from mining.rulebook import RuleBook
 from mining.sharding import Plan, make_plan, merge, mine_share
 from recommendations import lease, publishing, storing
-from recommendations.attempts import Attempt, Watcher, attempt
+from recommendations.attempts import Attempt, Watcher, attempt, tidy
 from recommendations.checks import require_valid_settings
 from recommendations.conf import config
 from recommendations.keys import key_of
 from recommendations.lines import read_categories, read_history
 from recommendations.models import MiningRun, Publication
-from recommendations.retiring import retire
 
 logger = logging.getLogger(__name__)
 Phase, State = MiningRun.Phase, MiningRun.State
@@ -39,23 +41,26 @@ def mine(
     *,
     force: bool = False,
     confirmed: bool = False,
+    patient: bool = False,
     overrides: Mapping[str, Any] | None = None,
     watcher: Watcher | None = None,
-    hand_over: Callable[[MiningRun, Plan], None] | None = None,
+    hand_over: Callable[[Attempt, Plan], None] | None = None,
 ) -> MiningRun:
     """Carry out a queued run, or a new one. Its state says how it ended; an error is recorded, then raised.
 
     `force` mines even if nothing changed, and `confirmed` publishes even if most live rules would go.
-    `overrides` replace mining settings. `hand_over` takes the plan and the lease, to `finish` elsewhere.
+    `patient` gives way to a run whose shards are waiting for workers. `overrides` replace mining settings.
+    `hand_over` takes the plan and the lease, to `finish` elsewhere.
     """
     run = run or MiningRun.objects.create()
-    if not lease.claim(run):
+    if not lease.claim(run, patient):
         busy = _("Another run was in progress.")
         run.advance(State.QUEUED, state=State.SKIPPED, finished_at=timezone.now(), error=busy)
         logger.info("Run %s is skipped: another is in progress.", run.pk)
         return run
     if run.state != State.RUNNING:
         return run
+    logger.info("Run %s started.", run.pk)
     with attempt(run, watcher) as work:
         require_valid_settings()
         plan = _prepare(work, mining_options(overrides), force)
@@ -67,9 +72,7 @@ def mine(
             del plan
             finish(work, book, confirmed)
         else:
-            run.save_findings()
-    if hand_over and run.state == State.RUNNING and plan:
-        hand_over(run, plan)
+            hand_over(work, plan)
     return run
 
 
@@ -106,7 +109,7 @@ def _prepare(work: Attempt, options: Options, force: bool) -> Plan | None:
     """The plan to mine; or None, with the run finished, if the last one mined the same input."""
     run = work.run
     with work.phase(Phase.RETIRE):
-        retire()
+        tidy()
     with work.phase(Phase.READ):
         history = read_history(work.progress)
         categories = read_categories(history.baskets.items)
@@ -114,7 +117,8 @@ def _prepare(work: Attempt, options: Options, force: bool) -> Plan | None:
         run.order_count, run.line_count, run.left_out = len(history.baskets), history.lines, history.left_out
         others = json.dumps([version("django-alsobought"), run.settings, categories], sort_keys=True)
         run.fingerprint = sha256(history.digest() + others.encode()).hexdigest()
-    last = MiningRun.objects.defer("ranking").filter(state__in=MiningRun.MINED).first()
+    kept = (State.LIVE, State.PREVIOUS, State.HELD)
+    last = MiningRun.stored().defer("ranking").filter(state__in=kept).first()
     if last and last.fingerprint == run.fingerprint and not force:
         with lease.atomic():
             lease.renew(run)
@@ -166,18 +170,22 @@ def _recorded(options: Options) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """The same in every process, which the `str` of a set is not; and a queryset is not evaluated."""
+    """The same in every process, which the `str` of a set or a subquery is not; and a queryset is not evaluated."""
     if isinstance(value, Q):
         return value.deconstruct()[1:]
     if isinstance(value, QuerySet):
         return f"<query on {value.model._meta.label}>"
-    return sorted(map(str, value)) if isinstance(value, set | frozenset) else str(value)
+    if isinstance(value, set | frozenset):
+        return sorted(map(str, value))
+    return re.sub(r" at 0x\w+", "", str(value))
 
 
 def _close(work: Attempt) -> None:
     run = work.run
     with work.phase(Phase.RETIRE):
-        retire()
+        tidy()
     run.finished_at = timezone.now()
-    MiningRun.objects.filter(pk=run.pk).update(timings=run.timings, finished_at=run.finished_at)
-    lease.release(run)
+    with suppress(Error):  # the run has ended, and its lease lapses by itself
+        MiningRun.objects.filter(pk=run.pk).update(timings=run.timings, finished_at=run.finished_at)
+        lease.release(run)
+    logger.info("Run %s ended as %s. Seconds by phase: %s", run.pk, run.state, run.timings)

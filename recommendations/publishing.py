@@ -45,8 +45,8 @@ def reason_to_hold(run: MiningRun, leads: Collection[str]) -> str:
     live = MiningRun.in_state(State.LIVE)
     if live is None:
         return ""
-    # Tuning may well choose fewer rules from the same settings and no fewer orders.
-    same_footing = run.settings == live.settings and run.order_count >= live.order_count
+    # Tuning may well choose fewer rules from the same settings and about as many lines.
+    same_footing = run.settings == live.settings and run.line_count >= 0.9 * live.line_count
     if 2 * run.rule_count < live.rule_count and not same_footing:
         return _("It has %(new)s rules from %(orders)s orders, where %(old)s rules are live.") % {
             "new": f"{run.rule_count:,}",

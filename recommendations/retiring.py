@@ -1,4 +1,4 @@
-"""Keep the tables from growing: drop the rules of runs that no longer need them, and old history."""
+"""Keep the tables from growing: drop the rules and files of runs that no longer need them, and old history."""
 
 import time
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from django.db import connections, router
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Max, Min
 
+from recommendations import snapshots
 from recommendations.models import MiningRun, Rule
 
 KEPT_RUNS = 200
@@ -17,7 +18,7 @@ PAUSE_SECONDS = 0.005
 def retire() -> None:
     """Safe at any time and from any process: a run never returns to a state with rules once it has left."""
     db = connections[router.db_for_write(Rule)]
-    runs = MiningRun.objects.using(db.alias)
+    runs = MiningRun.stored()
     dead = [
         run for run in _runs_with_rows(db) if not runs.filter(pk=run, state__in=MiningRun.WITH_RULES).exists()
     ]
@@ -28,6 +29,7 @@ def retire() -> None:
         with db.cursor() as cursor:
             cursor.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE false) {Rule._meta.db_table}")
 
+    snapshots.sweep()
     history = runs.exclude(state__in=MiningRun.WITH_RULES)
     history.exclude(ranking="").update(ranking="")
     # Only the newest of each is news, and frequent ones would push out the runs that mined.

@@ -1,24 +1,89 @@
-"""Celery's way in. Only Celery and "Mine now" import this module, so a host without Celery never needs it."""
+"""Celery's way in. Only Celery and "Mine now" import this module, so a host without Celery never needs it.
 
+Each task imports its work when it runs, so that numba stays out of beat and of the web process that sends it.
+"""
+
+import logging
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from celery import shared_task
+from celery import chord, shared_task
 from celery.signals import beat_init
+from django.utils.translation import gettext as _
 
 from recommendations.conf import config
 from recommendations.models import MiningRun
+
+if TYPE_CHECKING:
+    from mining.sharding import Plan
+    from recommendations.attempts import Attempt
+
+logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 2
 
 
 @shared_task(name="recommendations.tasks.mine_rules", ignore_result=True)
 def mine_rules(run_id: int | None = None) -> None:
     """Mine and publish. With `run_id`, carry out that queued run, even if no order has changed."""
-    from recommendations.pipeline import mine  # numba stays out of the web process that sends this task
+    from recommendations.pipeline import mine
 
+    hand_over = _start_chord if _can_shard() else None
     if run_id is None:
-        mine()
-    elif run := MiningRun.objects.filter(pk=run_id, state=MiningRun.State.QUEUED).first():
-        mine(run, force=True)
+        mine(patient=True, hand_over=hand_over)
+    elif run := MiningRun.stored().filter(pk=run_id, state=MiningRun.State.QUEUED).first():
+        mine(run, force=True, hand_over=hand_over)
+
+
+@shared_task(
+    name="recommendations.tasks.mine_shard",
+    bind=True,
+    ignore_result=False,  # a chord counts results, whatever the host's default
+    acks_late=True,
+    reject_on_worker_lost=True,
+    max_retries=10,
+)
+def mine_shard(task: Any, run_id: int, index: int, share: str) -> None:
+    from recommendations import shards
+
+    try:
+        shards.mine_one(run_id, index, share)
+    except shards.TryAgain as error:
+        raise task.retry(exc=error, countdown=RETRY_SECONDS) from error
+
+
+@shared_task(name="recommendations.tasks.gather_shards", ignore_result=True)
+def gather_shards(run_id: int, whole: str) -> None:
+    from recommendations import shards
+
+    shards.gather(run_id, whole)
+
+
+@shared_task(name="recommendations.tasks.abandon_shards", ignore_result=True)
+def abandon_shards(run_id: int) -> None:
+    from recommendations import shards
+
+    shards.abandon(run_id, _("Celery gave up on a shard, as it does at a time limit. See the worker's log."))
+
+
+def _can_shard() -> bool:
+    if config().shards == 1 or mine_rules.request.is_eager or mine_rules.request.called_directly:
+        return False
+    try:
+        mine_rules.app.backend.ensure_chords_allowed()
+    except NotImplementedError:
+        logger.warning("SHARDS needs a Celery result backend that supports chords. This worker mines alone.")
+        return False
+    return True
+
+
+def _start_chord(work: "Attempt", plan: "Plan") -> None:
+    from recommendations import shards
+
+    run_id = work.run.pk
+    whole, shares = shards.split(work, plan, config().shards)
+    header = [mine_shard.si(run_id, index, share) for index, share in enumerate(shares)]
+    chord(header, gather_shards.si(run_id, whole).on_error(abandon_shards.si(run_id))).apply_async()
 
 
 @beat_init.connect
@@ -32,5 +97,6 @@ def _schedule(sender: Any, **kwargs: Any) -> None:
         "task": mine_rules.name,
         "schedule": every,
         "last_run_at": datetime(2000, 1, 1, tzinfo=UTC),  # due at once: a new install should not wait
+        "options": {"expires": every.total_seconds()},  # a worker that was away does not face a backlog
     }
     sender.scheduler.update_from_dict({mine_rules.name: entry})

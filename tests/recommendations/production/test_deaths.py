@@ -1,0 +1,161 @@
+"""Runs that are killed, stall or meet another run."""
+
+import signal
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+
+from recommendations import decisions, lease
+from recommendations.health import health
+from recommendations.models import Decision, MiningRun, Rule
+from recommendations.pipeline import mine
+from recommendations.suggestions import suggest
+from tests.recommendations.production.deployment import ended, freeze, orphans, pass_the_lease, states
+from tests.servers import wait_until
+
+on_a_server = pytest.mark.skipif(connection.vendor == "sqlite", reason="SQLite has no server")
+
+
+def served(shop):
+    return {name: suggest(product) for name, product in shop.items()}
+
+
+def towels_go_with_soap(shop):
+    return [each.product.name for each in suggest(shop["soap"], sources=["rule"])] == ["towel"]
+
+
+@pytest.mark.parametrize("point", ["reading", "writing", "publishing"])
+def test_a_killed_worker_changes_nothing_and_the_next_run_clears_up(shop, site, point):
+    before, trap = served(shop), site.trap(point)
+    worker = site.worker()
+    site.send()
+    trap.caught()
+    assert served(shop) == before
+    worker.kill()
+    assert (served(shop), states()) == (before, ["live", "running"])
+    assert bool(orphans()) == (point != "reading")
+
+    if point != "writing":  # once, the next run waits for the real term
+        pass_the_lease()
+        assert "has stopped responding" in health().problems[0]
+    mine(patient=True)
+    assert (states(), orphans()) == (["previous", "failed", "live"], 0)
+    assert towels_go_with_soap(shop)
+    assert health().problems == []
+
+
+def test_a_run_killed_after_publishing_stays_live(shop, plain_site):
+    mine()
+    trap = plain_site.trap("retiring")
+    command = plain_site.manage("mine_rules", "--force")
+    trap.caught()
+    command.kill()
+    assert orphans()
+    pass_the_lease()
+    mine()
+    assert (states(), orphans()) == (["retired", "previous", "live", "unchanged"], 0)
+
+
+def test_ctrl_c_fails_the_run_and_frees_the_lease(shop, plain_site):
+    trap = plain_site.trap("writing")
+    command = plain_site.manage("mine_rules")
+    trap.caught()
+    command.signal(signal.SIGINT)
+    assert command.wait() != 0
+    assert (states(), orphans(), lease.is_held()) == (["live", "failed"], 0, False)
+
+
+def test_of_two_runs_at_once_one_publishes(shop, plain_site):
+    trap = plain_site.trap("writing")
+    commands = [plain_site.manage("mine_rules") for _ in range(2)]
+    winner = trap.caught()
+    (loser,) = [command for command in commands if command.pid != winner]
+    assert loser.wait() == 0
+    assert "Another run is in progress" in loser.output
+    decisions.block(shop["towel"], shop["soap"])  # made while the rule is being written
+    trap.open()
+    assert [command.wait() for command in commands] == [0, 0]
+    assert (sorted(states()), orphans()) == (["live", "previous", "skipped"], 0)
+    assert towels_go_with_soap(shop)
+    assert suggest(shop["towel"], sources=["rule"]) == []
+
+
+def test_a_task_delivered_again_does_nothing(shop, site):
+    trap, run = site.trap("writing"), MiningRun.objects.create()
+    worker = site.worker("prefork", 2)
+    site.send("mine_rules", run.pk)
+    site.send("mine_rules", run.pk)  # the two race for the run
+    trap.caught()
+    site.send("mine_rules", run.pk)  # while it is running
+    wait_until(lambda: worker.output.count("succeeded") == 2)
+    trap.open()
+    ended(2)
+    site.send("mine_rules", run.pk)  # once it is over
+    wait_until(lambda: worker.output.count("succeeded") == 4)
+    assert states() == ["previous", "live"]
+    assert run.rules.count() == MiningRun.in_state("live").rule_count
+
+
+@pytest.mark.parametrize("point", ["reading", "writing", "written"])
+def test_a_run_that_wakes_after_its_lease_has_passed_does_not_publish(shop, plain_site, point):
+    trap = plain_site.trap(point)
+    sleeper = plain_site.manage("mine_rules")
+    trap.caught()
+    freeze(sleeper)
+    pass_the_lease()
+    later = mine()
+    trap.open()
+    sleeper.signal(signal.SIGCONT)
+    assert sleeper.wait() == 1
+    assert "another took over" in sleeper.output
+    assert (states(), orphans()) == (["previous", "failed", "live"], 0)
+    assert Rule.objects.live().count() == later.rule_count
+
+
+@on_a_server
+def test_a_run_that_stalls_inside_its_publishing_transaction_is_cut_off(shop, plain_site):
+    trap = plain_site.trap("publishing")
+    short_term = (
+        "import datetime\nfrom django.db.backends.signals import connection_created\n"
+        "def shorten(**kwargs):\n    from recommendations import lease\n"
+        "    lease.TERM = datetime.timedelta(seconds=3)\nconnection_created.connect(shorten)\n"
+    )
+    sleeper = plain_site.start("manage.py", "mine_rules", settings=short_term)
+    trap.caught()
+    sleeper.signal(signal.SIGSTOP)
+    decisions.hide(shop["butter"])  # waits for the server to end that transaction
+    assert mine().state == "live"
+    trap.open()
+    sleeper.signal(signal.SIGCONT)
+    assert sleeper.wait() == 1
+    assert (states(), orphans(), Decision.objects.count()) == (["previous", "failed", "live"], 0, 5)
+
+
+@on_a_server
+def test_a_run_that_loses_its_connection_says_so_and_frees_the_lease(shop, plain_site):
+    trap = plain_site.trap("writing")
+    command = plain_site.manage("mine_rules")
+    trap.caught()
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            others = "datname = current_database() AND pid <> pg_backend_pid()"
+            cursor.execute(f"SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE {others}")
+        else:
+            others = "db = DATABASE() AND id <> CONNECTION_ID()"
+            cursor.execute(f"SELECT id FROM information_schema.processlist WHERE {others}")
+            for (other,) in cursor.fetchall():
+                cursor.execute("KILL %s", [other])
+    trap.open()
+    assert command.wait() == 1
+    assert (states(), orphans(), lease.is_held()) == (["live", "failed"], 0, False)
+    assert "OperationalError" in health().failed.error
+
+
+def test_a_request_that_the_broker_lost_does_not_wait_for_ever(shop):
+    lost = MiningRun.objects.create()
+    assert health().problems == []
+    lost.advance("queued", created_at=lost.created_at - timedelta(minutes=2))
+    assert "No worker has picked up" in health().problems[0]
+    mine()
+    assert (states(), health().problems) == (["previous", "skipped", "live"], [])
