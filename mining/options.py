@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal, get_args
 
+from mining.errors import InputError
+
 RankBy = Literal["blend", "lift", "confidence"]
 
 
@@ -40,11 +42,11 @@ class Options:
             by_item = name == "min_support" and isinstance(value, Mapping)
             for number in value.values() if by_item else [value]:
                 if isinstance(number, bool) or not isinstance(number, kind) or not holds(number):
-                    raise ValueError(f"{name} must be {wanted}, not {number!r}")
+                    raise InputError(f"{name} must be {wanted}, not {number!r}.")
         if self.rank_by not in get_args(RankBy):
-            raise ValueError(f"rank_by must be 'blend', 'lift' or 'confidence', not {self.rank_by!r}")
+            raise InputError(f"rank_by must be 'blend', 'lift' or 'confidence', not {self.rank_by!r}.")
         if not isinstance(self.tune, bool):
-            raise ValueError(f"tune must be True or False, not {self.tune!r}")
+            raise InputError(f"tune must be True or False, not {self.tune!r}.")
 
     @property
     def exact(self) -> bool:
@@ -66,7 +68,7 @@ _RANGES: dict[str, _Range] = {
     "max_length": _FROM_TWO,
     "lift_exponent": _FRACTION,
     "half_life": (Real, lambda x: x > 0, "a number of days above 0"),
-    "basket_weighting": _FRACTION,
+    "basket_weighting": (Real, lambda x: 0 <= x <= 2, "a number from 0 to 2"),
     "max_basket_size": _FROM_TWO,
     "max_rules": _FROM_ONE,
     "threads": _FROM_ONE,

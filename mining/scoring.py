@@ -28,38 +28,72 @@ class Ranked(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """What ranking needs besides the shelves."""
+    """What ranking needs besides the shelves. A bestseller scores as a rule that always fires."""
 
     bestsellers: NDArray[np.int64]
-    popularity: NDArray[np.float64]
+    score: NDArray[np.float64]
+    cart_score: NDArray[np.float64]
+    adds_up: bool = True  # otherwise a candidate scores as its best rule does
 
     def to_json(self) -> dict[str, Any]:
         """A dict of plain lists and numbers, fit for a JSON column."""
-        return {"bestsellers": self.bestsellers.tolist(), "popularity": self.popularity.tolist()}
+        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        return cls(np.array(data["bestsellers"], np.int64), np.array(data["popularity"], np.float64))
+        scores = np.array(data["score"], np.float64), np.array(data["cart_score"], np.float64)
+        return cls(np.array(data["bestsellers"], np.int64), *scores, data["adds_up"])
 
     def rank(self, shelves: Sequence[Shelf], cart: Sequence[int], popular: bool = True) -> Ranked:
-        """Score what the rules on `shelves` suggest. `shelves[i]` belongs to the item `cart[i]`."""
-        codes = np.asarray(cart, np.int64)
-        items, scores, shelf, row = [], [], [], []
-        for place in np.argsort(codes):
-            rules = shelves[place]
-            rows = np.flatnonzero(((rules.others == -1) | np.isin(rules.others, codes)).all(axis=1))
-            items.append(rules.consequent[rows])
-            scores.append((rules.score if len(cart) == 1 else rules.cart_score)[rows])
-            shelf.append(np.full(len(rows), place))
-            row.append(rows)
-        kept = len(self.bestsellers) if popular else 0
-        item = np.concatenate([*items, self.bestsellers[:kept]])
-        score = np.concatenate([*scores, self.popularity[:kept]])
-        at = np.concatenate([*shelf, np.full(kept, -1)])
-        line = np.concatenate([*row, np.full(kept, -1)])
-        order = np.lexsort((-score, at < 0, item))
-        candidates, first, group = np.unique(item[order], return_index=True, return_inverse=True)
-        total = np.bincount(group, score[order])
-        best = np.argsort(-total, kind="stable")
-        best = best[~np.isin(candidates[best], codes)]
-        return Ranked(candidates[best], total[best], at[order[first[best]]], line[order[first[best]]])
+        """Score what the rules suggest, ties by code. `shelves[i]` is filed under `cart[i]`.
+
+        The codes in `cart` are distinct; one below -1 stands for an item that the book does not know.
+        """
+        # Shelves go in order of code, so that neither a sum nor a tie depends on the cart's order.
+        places = sorted(range(len(cart)), key=cart.__getitem__)
+        rules = [shelves[place] for place in places]
+        starts = np.cumsum([0, *(len(shelf.consequent) for shelf in rules)])
+        shown = slice(None if popular else 0)
+        item = np.concatenate([*(shelf.consequent for shelf in rules), self.bestsellers[shown]])
+        score = np.concatenate([*(shelf.score for shelf in rules), self.score[shown]])
+        points = score
+        if len(cart) > 1:
+            points = np.concatenate([*(shelf.cart_score for shelf in rules), self.cart_score[shown]])
+
+        rows = _firing(rules, starts.tolist(), item, cart)
+        rows = rows[item[rows].argsort(kind="stable")]
+        item = item[rows]
+        is_first = np.ones(len(rows), bool)
+        np.not_equal(item[1:], item[:-1], out=is_first[1:])
+        firsts = is_first.nonzero()[0]
+        totals = (np.add if self.adds_up else np.maximum).reduceat(points[rows], firsts)
+
+        # The rule with the highest page score explains a candidate; any rule comes before none.
+        strength = np.where(rows < starts[-1], score[rows], -np.inf)
+        strongest = strength == np.maximum.reduceat(strength, firsts)[is_first.cumsum() - 1]
+        reasons = np.minimum.reduceat(np.where(strongest, rows, len(score)), firsts)
+
+        best = (-totals).argsort(kind="stable")
+        reasons = reasons[best]
+        slot = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(score)))[reasons]
+        shelf = np.array([*places, -1])[slot]
+        row = np.where(shelf >= 0, reasons - starts[slot], -1)
+        return Ranked(item[firsts[best]], totals[best], shelf, row)
+
+
+def _firing(
+    shelves: Sequence[Shelf], starts: Sequence[int], item: NDArray[np.int64], cart: Sequence[int]
+) -> NDArray[np.intp]:
+    """The rows whose further antecedent items are all in the cart, and whose consequent is not."""
+    width = max((shelf.others.shape[1] for shelf in shelves), default=0)
+    others = np.full((width, len(item)), -1)
+    for shelf, start in zip(shelves, starts, strict=False):
+        length, used = shelf.others.shape
+        others[:used, start : start + length] = shelf.others.T
+    known = [code for code in cart if code >= 0]
+    # Higher codes clip to the last but one entry, and the padding, -1, reads the last.
+    beyond = max(known, default=-1) + 1
+    in_cart = np.zeros(beyond + 2, bool)
+    in_cart[[*known, -1]] = True
+    fires = in_cart[np.minimum(others, beyond)].all(axis=0) & ~in_cart[np.minimum(item, beyond)]
+    return np.flatnonzero(fires)

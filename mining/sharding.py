@@ -1,104 +1,129 @@
-"""A fit in steps that can run on different machines: plan, split, mine each share, merge."""
+"""A fit in steps that can run on different machines: plan, split, mine each share, merge.
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+The book is the same, bit for bit, for any number of shares and threads.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
 from mining.archive import Archived
 from mining.baskets import Baskets
+from mining.batch import Batch, study
+from mining.blend import bestseller_scorer, gains
+from mining.errors import InputError
+from mining.exact import exact_rules
+from mining.metrics import Metrics
 from mining.options import Options
-from mining.rulebook import Part, RuleBook
+from mining.recipe import Tuning
+from mining.rulebook import RuleBook, RuleTable
+from mining.sales import ranked_by_sales
 from mining.scoring import Scorer
+from mining.share import Share
+from mining.thresholds import whole_number
+from mining.tuning import tune
 
 __all__ = ["Part", "Plan", "Share", "make_plan", "merge", "mine_share"]
 
 
 @dataclass(frozen=True, eq=False)
-class Share(Archived):
-    leads: NDArray[np.int64]
-    starts: NDArray[np.int64]
-    codes: NDArray[np.int32]
-    item_counts: NDArray[np.int64]
-    support: NDArray[np.float64]
-    baskets: int
-
-
-@dataclass(frozen=True, eq=False)
 class Plan(Archived):
-    items: Sequence[Any]
+    items: Sequence[Any]  # those that sold, bestseller first
     whole: Share
     report: dict[str, Any]
 
     def split(self, shares: int) -> list[Share]:
-        return [replace(self.whole, leads=self.whole.leads[i::shares]) for i in range(shares)]
+        return [self.whole.piece(*leads) for leads in self.whole.cut(whole_number("shares", shares))]
 
 
-def make_plan(baskets: Baskets, options: Options, tuning: dict[str, Any] | None = None) -> Plan:
-    kept = baskets.select(np.diff(baskets.starts) <= options.max_basket_size)
-    counts = np.bincount(kept.codes, minlength=len(kept.items))
-    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    rank = np.zeros(len(counts), np.int32)
-    rank[order] = np.arange(len(order))
-    codes, sizes = rank[kept.codes], np.diff(kept.starts)
-    weights = np.maximum(sizes, 1) ** -0.5
-    support = np.bincount(codes, np.repeat(weights, sizes)) / max(weights.sum(), 1e-9)
+@dataclass(frozen=True, eq=False)
+class Part(RuleTable, Archived):
+    """The rules of a share. A longer rule's `cart_score` is yet to be multiplied by its gain."""
+
+    score: NDArray[np.float64]
+    cart_score: NDArray[np.float64]
+    confidence: NDArray[np.float32]  # on the weighted baskets
+
+
+def make_plan(baskets: Baskets, options: Options, tuning: Mapping[str, Any] | None = None) -> Plan:
+    """Leave out oversize orders, tune unless given an earlier report's `tuning`, and weigh the baskets."""
+    fits = np.diff(baskets.starts) <= options.max_basket_size
+    kept, _ = ranked_by_sales(baskets if fits.all() else baskets.select(fits))
+    exact, thresholds = exact_rules(kept, options) if options.exact else (None, {})
+    if tuning is None and options.tune and options.rank_by == "blend":
+        chosen, hit_rate = tune(kept, options)
+    else:
+        chosen, hit_rate = Tuning.from_json(tuning or {}), (tuning or {}).get("hit_rate")
+    whole = Share.whole(kept, options, chosen, exact)
+    recipe = whole.recipe
     report = {
-        "tuning": {},
-        "hit_rate": None,
+        "tuning": recipe.tuning.to_json() | {"hit_rate": hit_rate},
+        "hit_rate": hit_rate,
         "baskets": len(kept),
         "oversize_baskets": len(baskets) - len(kept),
-        "thresholds": {"min_count": 2},
+        "thresholds": {"min_count": recipe.tuning.min_count, "raised": False}
+        | {name: getattr(recipe, name) for name in ("min_confidence", "min_lift", "max_length")}
+        | thresholds,
     }
-    whole = Share(np.arange(len(order)), kept.starts, codes, counts[order], support, len(kept))
-    return Plan([kept.items[code] for code in order], whole, report)
-
-
-@numba.njit(cache=True, nogil=True)
-def _together(holders: Any, starts: Any, codes: Any, items: int) -> Any:
-    count, weight = np.zeros(items, np.int64), np.zeros(items)
-    for b in holders:
-        for item in codes[starts[b] : starts[b + 1]]:
-            count[item] += 1
-            weight[item] += (starts[b + 1] - starts[b]) ** -0.5
-    return count, weight
+    return Plan(kept.items[: len(whole.lines)], whole, report)
 
 
 def mine_share(share: Share) -> Part:
-    holders = np.repeat(np.arange(len(share.starts) - 1), np.diff(share.starts))
-    holders = holders[np.argsort(share.codes, kind="stable")]
-    ends = np.cumsum(share.item_counts)
-    none = np.zeros(0, np.int64)
-    parts = [Part(np.zeros((0, 1), np.int32), np.zeros(0, np.int32), none, none, np.zeros(0), np.zeros(0))]
-    for lead in share.leads:
-        own = share.item_counts[lead]
-        count, weight = _together(
-            holders[ends[lead] - own : ends[lead]], share.starts, share.codes, len(ends)
-        )
-        count[lead] = 0
-        to = np.flatnonzero((count >= 2) & (count * share.baskets > own * share.item_counts))
-        lift = weight[to] / weight[lead] / share.support[to]
-        score = (weight[to] / (weight[lead] * (1 + 10 / own)) * lift**0.25 * count[to] / (count[to] + 2)) ** 2
-        best = np.argsort(-score, kind="stable")[:50]
-        to, score = to[best].astype(np.int32), score[best]
-        parts.append(
-            Part(np.full((len(to), 1), lead, np.int32), to, count[to], np.full(len(to), own), score, score)
-        )
-    return Part.join(parts)
+    scorer, tuning = _scorer(share), share.recipe.tuning
+
+    def score(batch: Batch) -> Part:
+        rules, _ = batch.evidence()
+        if share.recipe.rank_by == "blend":
+            on_page = rules.page_scores(tuning.page, share.sales, scorer)
+            longer = tuning.cart.longer_weight * rules.trust.astype(np.float64)
+            in_cart = np.where(rules.sizes == 1, rules.strength(tuning.cart, share.sales), longer)
+        else:
+            counts = rules.count, rules.antecedent_count, share.item_counts[rules.consequent]
+            on_page = in_cart = getattr(Metrics(*counts, share.basket_count), share.recipe.rank_by)
+        columns = rules.antecedent, rules.consequent, rules.count, rules.antecedent_count
+        return Part(*columns, on_page, in_cart, rules.confidence)
+
+    return Part.join(study(share, score))
 
 
 def merge(plan: Plan, parts: Sequence[Part]) -> RuleBook:
-    rules = Part.join(parts)
-    rules = rules.take(np.argsort(rules.antecedent[:, 0], kind="stable"))
-    top = plan.whole.support[:200]
+    """The book, from the part of every share, in any order.
+
+    A longer rule is weighed against its sub-rules here, since those may come from any share.
+    """
+    if not parts:
+        raise InputError("merge needs the part of every share.")
+    whole, recipe = plan.whole, plan.whole.recipe
+    rules = Part.join(sorted(parts, key=lambda part: part.antecedent[:1, 0].tolist()))
+    gain, single = gains(rules, rules.confidence, len(plan.items)), rules.sizes == 1
+    if recipe.rank_by == "blend":
+        np.multiply(rules.cart_score, gain, out=rules.cart_score, where=~single)
+    thresholds = dict(plan.report["thresholds"])
+    keep = single | (gain > 0) | recipe.exact
+    if keep.sum() > recipe.max_rules:
+        too_common = np.partition(rules.count[keep], -recipe.max_rules - 1)[-recipe.max_rules - 1]
+        thresholds |= {"min_count": int(too_common) + 1, "raised": True}
+        keep &= rules.count > too_common
+    rules = rules.take(keep)
     return RuleBook(
-        **vars(rules),
+        *(rules.antecedent, rules.consequent, rules.count, rules.antecedent_count),
+        score=rules.score,
+        cart_score=rules.cart_score,
         items=plan.items,
-        item_counts=plan.whole.item_counts,
-        baskets=plan.whole.baskets,
-        scorer=Scorer(np.arange(len(top)), top**2),
-        report={**plan.report, "rules": len(rules)},
+        item_counts=whole.item_counts[: len(plan.items)],
+        baskets=whole.basket_count,
+        scorer=_scorer(whole),
+        report=plan.report | {"thresholds": thresholds, "rules": len(rules)},
     )
+
+
+def _scorer(share: Share) -> Scorer:
+    tuning, sold_items = share.recipe.tuning, int(np.count_nonzero(share.item_counts))
+    scorer = bestseller_scorer(tuning.page, tuning.cart, share.sales, sold_items)
+    if share.recipe.rank_by == "blend":
+        return scorer
+    last = np.zeros(len(scorer.bestsellers))  # in a plain ordering, bestsellers only fill the list
+    return Scorer(np.arange(len(last)), last, last, adds_up=False)

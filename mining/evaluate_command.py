@@ -1,0 +1,90 @@
+"""`alsobought evaluate` and `manage.py evaluate_rules`: the arguments and the output that they share."""
+
+import json
+import sys
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from typing import Any, Protocol, get_args
+
+from mining.baskets import Baskets
+from mining.cases import LIMIT
+from mining.evaluation import MOST_CASES, Estimate, Evaluation, evaluate
+from mining.neighbours import TOP_SELLERS
+from mining.options import Options, RankBy
+
+OPTION_FLAGS: dict[str, dict[str, Any]] = {
+    "min_support": {"type": float, "help": "keep exactly the Apriori rules with this support"},
+    "min_count": {"type": int, "help": "the same, as a number of orders"},
+    "min_confidence": {"type": float, "help": "drop rules below this confidence"},
+    "min_lift": {"type": float, "help": "drop rules below this lift"},
+    "max_length": {"type": int, "help": "the most items in a rule"},
+    "rank_by": {"choices": get_args(RankBy), "help": "how to order suggestions"},
+    "lift_exponent": {"type": float, "help": "from 0 to 1: how much lift counts beside confidence"},
+    "half_life": {"type": float, "help": "in days (in orders if there are no times); inf forgets nothing"},
+    "basket_weighting": {"type": float, "help": "from 0 to 2: how much less a large order weighs"},
+}
+
+
+class Stream(Protocol):
+    def write(self, text: str, /) -> object: ...
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--cases", type=int, default=MOST_CASES, help="the most orders to predict (default: %(default)s)"
+    )
+    parser.add_argument("--seed", type=int, default=0, help="picks the hidden items (default: 0)")
+    parser.add_argument("--format", choices=("table", "json"), default="table")
+    group = parser.add_argument_group("settings to try")
+    for name, keywords in OPTION_FLAGS.items():
+        group.add_argument("--" + name.replace("_", "-"), **keywords)
+    group.add_argument(
+        "--no-tune", dest="tune", action="store_const", const=False, help="keep the default blend"
+    )
+
+
+def run(
+    baskets: Baskets, namespace: Namespace, options: Options | None = None, out: Stream | None = None
+) -> None:
+    """Evaluate with `options`, overridden by the arguments given, and print the figures."""
+    given = {name: getattr(namespace, name) for name in (*OPTION_FLAGS, "tune")}
+    options = replace(
+        options or Options(), **{name: value for name, value in given.items() if value is not None}
+    )
+    result = evaluate(baskets, options, namespace.cases, namespace.seed)
+    text = json.dumps(_plain(vars(result)), indent=2) if namespace.format == "json" else _table(result)
+    (out or sys.stdout).write(text + "\n")
+
+
+def _plain(value: Any) -> Any:
+    named = value._asdict() if hasattr(value, "_asdict") else value
+    return {key: _plain(each) for key, each in named.items()} if isinstance(named, dict) else value
+
+
+def _table(result: Evaluation) -> str:
+    def row(name: str, *cells: str) -> str:
+        return (f"{name:<14}" + "".join(f"{cell:<22}" for cell in cells)).rstrip()
+
+    lines = [
+        f"Fitted {result.report['rules']:,} rules on the oldest {result.fitted_on:,} orders, "
+        f"and hid one item in each of {result.cases:,} newer ones."
+    ]
+    for where in ("page", "cart"):
+        lines += [
+            "",
+            row(
+                where.capitalize(),
+                f"hit rate at {LIMIT}",
+                f"outside the top {TOP_SELLERS}",
+                "MRR",
+                "coverage",
+            ),
+        ]
+        for ranker, figures in result.figures.items():
+            *estimates, coverage = figures[where]
+            lines.append(row(ranker, *map(_interval, estimates), f"{coverage:.1%}"))
+    return "\n".join([*lines, "", "In brackets: 95% confidence intervals."])
+
+
+def _interval(estimate: Estimate | None) -> str:
+    return "-" if estimate is None else "{:.3f} ({:.3f}-{:.3f})".format(*estimate)

@@ -1,0 +1,184 @@
+"""Try many blends on one set of rules, fast enough to tune with."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mining.baskets import Baskets
+from mining.batch import Batch, study
+from mining.blend import Evidence, bestseller_scorer, gains
+from mining.budget import MAX_RULES
+from mining.cases import Cases
+from mining.compiled import lean_kernel
+from mining.exact import exact_rules
+from mining.options import Options
+from mining.recipe import Tuning
+from mining.sales import Sales
+from mining.share import Share
+
+NOWHERE = 1000  # the place of an item that is no candidate
+
+
+class Trial:
+    """The rules of the older baskets, and how their weights would change under other weightings."""
+
+    def __init__(
+        self, baskets: Baskets, options: Options, tuning: Tuning, weightings: Mapping[str, tuple[Any, ...]]
+    ) -> None:
+        exact = exact_rules(baskets, replace(options, max_rules=MAX_RULES))[0] if options.exact else None
+        share = Share.whole(baskets, options, tuning, exact)
+        self._baskets, self._half_life = baskets, options.half_life
+        self.sold_items, self.base_sales = len(share.lines), share.sales
+        self._sales = {weighting(tuning): share.sales}
+        changes = [
+            (name, value)
+            for name in weightings
+            for value in weightings[name]
+            if value != getattr(tuning, name)
+        ]
+        weights = [self._weigh(replace(tuning, **{name: value})) for name, value in changes]
+
+        def measure(batch: Batch) -> tuple[Evidence, NDArray[np.float32]]:
+            evidence, pair = batch.evidence()
+            ratios = np.empty((len(weights), len(pair)), np.float32)
+            for ratio, other in zip(ratios, weights, strict=True):
+                ratio[:] = (batch.pair_weights(other) / batch.weight)[pair]
+            return evidence, ratios
+
+        found, ratios = zip(*study(share, measure), strict=True)
+        self.rules = Evidence.join(found)
+        self.ratios = dict(zip(changes, np.concatenate(ratios, axis=1), strict=True))
+        self.gain = self.rules.trust * gains(self.rules, self.rules.confidence, len(baskets.items))
+
+    def sales(self, tuning: Tuning) -> Sales:
+        if weighting(tuning) not in self._sales:
+            self._weigh(tuning)
+        return self._sales[weighting(tuning)]
+
+    def exam(self, cases: Cases) -> "Exam":
+        return Exam(self, cases)
+
+    def _weigh(self, tuning: Tuning) -> NDArray[np.float64]:
+        weights, self._sales[weighting(tuning)] = tuning.weigh(self._baskets, self._half_life)
+        return weights
+
+
+def weighting(tuning: Tuning) -> tuple[float, float | None]:
+    return tuning.basket_weighting, tuning.memory
+
+
+class Exam:
+    """Cases that are all pages or all carts, and the rules that they can fire."""
+
+    def __init__(self, trial: Trial, cases: Cases) -> None:
+        self._trial, self.cases = trial, cases
+        self._of_carts = len(cases.given) > len(cases)
+        rules, self._item_count = trial.rules, len(trial.base_sales.support)
+        given = np.zeros(self._item_count, bool)
+        given[cases.given] = True
+        usable = given[rules.leads]
+        self._rows = np.flatnonzero(usable & (rules.sizes == 1))
+        self._pairs = rules.take(self._rows)
+        self._shelves = self._pairs.shelf_starts(self._item_count)
+        self._reweighed: dict[Any, Evidence] = {}
+        longer_rows = np.flatnonzero(usable & (trial.gain > 0) & self._of_carts)
+        self._longer, self._gain = rules.take(longer_rows), trial.gain[longer_rows].astype(np.float64)
+        self._longer_shelves = self._longer.shelf_starts(self._item_count)
+
+    def narrowed(self, keep: NDArray[np.bool_]) -> "Exam":
+        return Exam(self._trial, self.cases.take(keep))
+
+    def places(self, tuning: Tuning) -> NDArray[np.int64]:
+        """Where each hidden item would be suggested, from 0."""
+        sales, pairs, longer = self._trial.sales(tuning), self._pairs_under(tuning), self._longer
+        scorer = bestseller_scorer(tuning.page, tuning.cart, sales, self._trial.sold_items)
+        if self._of_carts:
+            points, popularity = pairs.strength(tuning.cart, sales).astype(np.float64), scorer.cart_score
+        else:
+            points, popularity = pairs.page_scores(tuning.page, sales, scorer), scorer.score
+        points *= pairs.count >= tuning.min_count
+        bonus = tuning.cart.longer_weight * self._gain * (longer.count >= tuning.min_count)
+        prior = np.zeros(self._item_count)
+        prior[scorer.bestsellers] = popularity
+        bestsellers = scorer.bestsellers[np.argsort(-popularity)]
+        cases, places = self.cases, np.empty(len(self.cases), np.int64)
+        _place(
+            *(cases.starts, cases.given, cases.hidden),
+            *(self._shelves, pairs.consequent, points),
+            *(self._longer_shelves, longer.antecedent, longer.consequent, bonus),
+            *(bestsellers, prior, places),
+            *(np.zeros(self._item_count + 1, kind) for kind in (np.float64, np.uint32, np.bool_)),
+        )
+        return places
+
+    def _pairs_under(self, tuning: Tuning) -> Evidence:
+        """Where two parts of the weighting have changed, the effects of each are multiplied."""
+        if weighting(tuning) not in self._reweighed:
+            trial, pairs, sales = self._trial, self._pairs, self._trial.sales(tuning)
+            for (name, value), ratio in trial.ratios.items():
+                if getattr(tuning, name) == value:
+                    pairs = replace(pairs, weight=pairs.weight * ratio[self._rows])
+            if pairs is not self._pairs:
+                leads = self._pairs.leads
+                lead_weight = sales.weight.astype(np.float32)[leads]
+                pairs = replace(
+                    pairs, antecedent_weight=lead_weight, trend=sales.rule_trend(leads, pairs.consequent)
+                )
+            self._reweighed[weighting(tuning)] = pairs
+        return self._reweighed[weighting(tuning)]
+
+
+@lean_kernel
+def _place(
+    starts: NDArray[np.int64],
+    given: NDArray[np.int32],
+    hidden: NDArray[np.int32],
+    shelves: NDArray[np.intp],
+    consequent: NDArray[np.int32],
+    points: NDArray[np.float64],
+    longer_shelves: NDArray[np.intp],
+    longer_antecedent: NDArray[np.int32],
+    longer_consequent: NDArray[np.int32],
+    bonus: NDArray[np.float64],
+    bestsellers: NDArray[np.int64],
+    prior: NDArray[np.float64],
+    places: NDArray[np.int64],
+    total: NDArray[np.float64],
+    touched: NDArray[np.uint32],
+    in_cart: NDArray[np.bool_],
+) -> None:
+    """Count the items that `Scorer.rank` would put above each hidden one, without sorting them."""
+    in_cart[-1] = True  # the padding of antecedents
+    for case in range(len(hidden)):
+        cart, size = given[starts[case] : starts[case + 1]], 0
+        for item in cart:
+            in_cart[item] = True
+        for item in cart:
+            for row in range(shelves[item], shelves[item + 1]):
+                code = np.uint32(consequent[row])
+                touched[size] = code
+                size += (total[code] == 0) & (points[row] > 0)
+                total[code] += points[row]
+            for row in range(longer_shelves[item], longer_shelves[item + 1]):
+                fires = in_cart[longer_antecedent[row, 1]]
+                if fires and bonus[row] > 0:
+                    for other in longer_antecedent[row]:
+                        fires &= in_cart[other]
+                    code = np.uint32(longer_consequent[row])
+                    touched[size] = code
+                    size += (total[code] == 0) & fires
+                    total[code] += bonus[row] * fires
+        own, place = total[hidden[case]] + prior[hidden[case]], 0
+        for item in bestsellers:
+            if prior[item] < own or own == 0:
+                break
+            place += total[item] == 0 and not in_cart[item] and (prior[item] > own or item < hidden[case])
+        for code in touched[:size]:
+            score, total[code] = total[code] + prior[code], 0.0
+            place += ((score > own) | ((score == own) & (code < hidden[case]))) & (not in_cart[code])
+        places[case] = place if own > 0 else NOWHERE
+        for item in cart:
+            in_cart[item] = False
