@@ -1,0 +1,187 @@
+"""What must hold in every shop. A host subclasses `AnyShop` and gives it a `store` fixture with:
+
+place(baskets, cancelled=False)    one order for each list of names; returns every product by name
+withdraw(product)                  stop selling it, without sending a signal
+"""
+
+import re
+from datetime import timedelta
+from decimal import Decimal
+from html import unescape
+from io import StringIO
+
+import pytest
+from django.core.management import call_command
+from django.template import RequestContext, Template
+from django.utils import timezone
+
+from recommendations import catalogue, decisions
+from recommendations.models import DailyTotal, MiningRun
+from recommendations.suggestions import suggest
+from recommendations.tracking import record_purchase
+
+API = "/api/recommendations/"
+BASKETS = [
+    *[["tea", "honey"]] * 6,
+    *[["tea", "honey", "mug"]] * 4,
+    *[["tea", "mug"]] * 3,
+    *[["tea", "lemon"]] * 4,
+    *[["bread", "butter"]] * 10,
+    *[["bread"]] * 10,
+    ["soap"],
+]
+
+
+def mine(*options):
+    call_command("mine_rules", *options, stdout=StringIO())
+    return MiningRun.objects.latest("pk")
+
+
+def names(products, limit=10, sources=("rule", "pinned")):
+    return [str(each.product) for each in suggest(products, limit, sources=sources)]
+
+
+class Host:
+    """Fixtures for tests in any host."""
+
+    @pytest.fixture(autouse=True)
+    def _errors_are_raised(self, settings):
+        settings.DEBUG = True  # otherwise a tag logs its error and renders nothing
+        catalogue.forget()  # tests reuse primary keys, which a shop does not
+
+    @pytest.fixture
+    def configure(self, settings):
+        def change(**keys):
+            settings.RECOMMENDATIONS = settings.RECOMMENDATIONS | keys
+
+        return change
+
+    @pytest.fixture
+    def products(self, store):
+        """By name, with rules live. Tea sells with honey, mugs and lemons, in that order."""
+        placed = store.place(BASKETS)
+        assert mine().state == "live"
+        return placed
+
+    @pytest.fixture
+    def render(self, client):
+        """Render as a page would, with a request that has been through the host's middleware."""
+        request = client.get(API).wsgi_request
+
+        def render(source, **values):
+            return Template("{% load recommendations %}" + source).render(RequestContext(request, values))
+
+        return render
+
+
+@pytest.mark.django_db(databases="__all__")
+class AnyShop(Host):
+    def test_checks_pass(self):
+        call_command("check", "--fail-level=WARNING", "--tag=recommendations", "--tag=admin", "--tag=urls")
+
+    def test_no_migration_is_missing(self):
+        out = StringIO()
+        call_command("makemigrations", "--check", "--dry-run", stdout=out)
+        assert out.getvalue() == "No changes detected\n"
+
+    def test_an_empty_shop_suggests_nothing(self, store, render):
+        tea = store.place([["tea"]], cancelled=True)["tea"]
+        assert mine().rule_count == 0
+        assert suggest(tea) == []
+        assert render("{% also_bought tea %}{% bought_together tea %}", tea=tea) == ""
+
+    def test_rules_are_exact(self, products):
+        found = suggest(products["tea"], sources=["rule"])
+        assert [(str(each.product), each.confidence) for each in found] == [
+            ("honey", 10 / 17),
+            ("mug", 7 / 17),
+            ("lemon", 4 / 17),
+        ]
+        assert found[0].lift == pytest.approx(38 / 17)
+        assert found[0].because == (products["tea"],)
+
+    def test_a_key_does_as_well_as_an_instance(self, products):
+        key = products["tea"].pk
+        assert names(key) == names(str(key)) == ["honey", "mug", "lemon"]
+
+    def test_a_cart_is_not_offered_what_it_holds(self, products):
+        assert names([products["tea"], products["honey"]]) == ["mug", "lemon"]
+
+    def test_cancelled_orders_are_left_out(self, store, products):
+        store.place([["tea", "soap"]] * 8, cancelled=True)
+        run = mine("--force")
+        assert (run.order_count, run.left_out["excluded_lines"]) == (38, 16)
+        assert "soap" not in names(products["tea"])
+
+    def test_mining_again_finds_no_change(self, products):
+        assert mine().state == "unchanged"
+
+    def test_a_withdrawn_product_goes_at_once_and_the_next_takes_its_place(self, store, products):
+        assert names(products["tea"], limit=2) == ["honey", "mug"]
+        store.withdraw(products["honey"])
+        assert names(products["tea"], limit=2) == ["mug", "lemon"]
+
+    def test_decisions_apply_at_once_and_outlive_a_run(self, products):
+        tea = products["tea"]
+        assert names(tea) == ["honey", "mug", "lemon"]
+        decisions.block(tea, products["honey"])
+        decisions.hide(products["lemon"])
+        decisions.pin(tea, products["soap"])
+        assert names(tea) == ["soap", "mug"]
+        mine("--force")
+        assert names(tea) == ["soap", "mug"]
+
+    def test_pins_keep_their_dates_in_the_shops_time_zone(self, products):
+        tea, now, while_ = products["tea"], timezone.now(), timedelta(minutes=20)
+        decisions.pin(tea, products["soap"], starts_at=now - while_, ends_at=now + while_)
+        decisions.pin(tea, products["bread"], starts_at=now + while_)
+        decisions.pin(tea, products["butter"], ends_at=now - while_)
+        assert names(tea, sources=["pinned"]) == ["soap"]
+
+    def test_the_api_answers_anyone(self, client, products):
+        tea, honey = products["tea"], products["honey"]
+        response = client.get(API, {"product": tea.pk, "limit": 1, "source": "rule"})
+        assert response.status_code == 200
+        [result] = response.json()["results"]
+        assert (str(result["product"]["id"]), result["product"]["name"]) == (str(honey.pk), "honey")
+        assert list(map(str, result["because"])) == [str(tea.pk)]
+
+    def test_the_api_answers_for_a_listing(self, client, products):
+        query = {"product": [products["lemon"].pk, products["butter"].pk], "source": "rule"}
+        lists = client.get(f"{API}batch/", query).json()["results"]
+        assert [[each["product"]["name"] for each in one["results"]] for one in lists] == [["tea"], ["bread"]]
+
+    def test_the_api_names_a_bad_parameter(self, client, products):
+        response = client.get(API, {"product": ""})
+        assert (response.status_code, list(response.json())) == (400, ["product"])
+
+    def test_rules_and_runs_are_for_staff(self, client, admin_client, products):
+        assert client.get("/api/rules/").status_code in (401, 403)
+        rules = admin_client.get("/api/rules/", {"product": products["butter"].pk}).json()["results"]
+        bread, butter = str(products["bread"].pk), str(products["butter"].pk)
+        assert {(*rule["antecedent"], rule["consequent"]) for rule in rules} == {
+            (bread, butter),
+            (butter, bread),
+        }
+        assert [run["state"] for run in admin_client.get("/api/runs/").json()["results"]] == ["live"]
+
+    def test_the_tags_render(self, render, products):
+        html = render('{% also_bought tea source="rule" %}', tea=products["tea"])
+        assert "Customers also bought" in html
+        assert html.index("honey") < html.index("mug") < html.index("lemon")
+        html = render("{% bought_together butter %}", butter=products["butter"])
+        assert html.index("Frequently bought together") < html.index("butter") < html.index("bread")
+
+    def test_a_view_a_click_and_a_purchase_are_counted(
+        self, client, configure, render, products, django_capture_on_commit_callbacks
+    ):
+        configure(TRACK=True)
+        html = render('{% also_bought tea limit=1 source="rule" %}', tea=products["tea"])
+        tokens = list(map(unescape, re.findall(r'data-alsobought="(.*?)"', html)))
+        events = {"impressions": tokens, "clicks": tokens}
+        assert client.post(f"{API}events/", events, "application/json").status_code == 204
+        with django_capture_on_commit_callbacks(execute=True):
+            sold = [(products["honey"], Decimal("4.50")), (products["soap"], Decimal("1.00"))]
+            record_purchase(client.get(API).wsgi_request, sold)
+        totals = DailyTotal.objects.values_list("impressions", "clicks", "purchases", "revenue")
+        assert list(totals) == [(1, 1, 1, Decimal("4.50"))]

@@ -1,0 +1,72 @@
+import pytest
+from django.db import connections
+
+from recommendations import decisions
+from recommendations.suggestions import suggest
+from tests.hosts.contract import API, AnyShop, mine, names
+
+AWKWARD = [
+    *["a|b", "a%7Cb", "|", "%s", "100%", "%", "_", "NA", "None", "1e3", "1000", "1000.0", "-0", "x" * 255],
+    *["'", '"', "\\", "\\N", "\\.", "{a,b}", "[1]", " a", "a", "a ", "A", "á", "\t", "a\nb", "<b>", "茶", "🫖", "🍵"],
+]  # fmt: skip
+
+
+class TestTextShop(AnyShop):
+    def test_awkward_keys_stay_apart(self, client, admin_client, store):
+        partner = dict(zip(AWKWARD, reversed(AWKWARD), strict=True))
+        store.place([list(pair) for pair in partner.items()] * 2)
+        assert mine().covered_products == len(AWKWARD)
+        for key, other in partner.items():
+            [result] = client.get(API, {"product": key, "source": "rule"}).json()["results"]
+            assert (result["product"]["id"], result["because"], result["confidence"]) == (other, [key], 1)
+            rules = admin_client.get("/api/rules/", {"product": key}).json()["results"]
+            assert {(*rule["antecedent"], rule["consequent"]) for rule in rules} == {
+                (key, other),
+                (other, key),
+            }
+        assert sorted(names(AWKWARD[:16], limit=50)) == sorted(AWKWARD[16:])
+
+    def test_a_decision_touches_no_product_with_a_similar_key(self, admin_client, store):
+        similar = ["a", "A", "á", "a "]
+        store.place([["hub", key] for key in similar] * 3 + [["other"]] * 9)
+        mine()
+        decisions.block("hub", "A")
+        decisions.approve("hub", "á")
+        assert sorted(names("hub")) == ["a", "a ", "á"]
+        blocked = admin_client.get("/api/rules/", {"decision": "block"}).json()["results"]
+        assert [rule["consequent"] for rule in blocked] == ["A"]
+
+    def test_a_key_that_ends_another_keeps_its_own_rank(self, store):
+        store.place(
+            [["tap", '1/2"pipe']] * 9 + [["tap", "valve"]] * 6 + [["tap", "pipe"]] * 3 + [["nail"]] * 30
+        )
+        mine()
+        assert names("tap", limit=2) == ['1/2"pipe', "valve"]
+
+    def test_names_stay_text_in_a_page(self, render, store):
+        products = store.place([["<i>", "<b>"]] * 3 + [["soap"]] * 3)
+        mine()
+        html = render("{% also_bought cart %}{% bought_together cart %}", cart=[products["<i>"]])
+        assert "Because you have &lt;i&gt;" in html
+        assert "<b>" not in html
+        assert "<i>" not in html
+
+    def test_a_router_keeps_the_plugins_tables_in_their_own_database(self, products):
+        tables = {alias: connections[alias].introspection.table_names() for alias in ("default", "insights")}
+        assert "recommendations_rule" in tables["insights"]
+        assert "recommendations_rule" not in tables["default"]
+        assert "text_shop_article" not in tables["insights"]
+
+    def test_availability_may_depend_on_the_user(self, client, admin_client, products):
+        products["bread"].trade_only = True
+        products["bread"].save()
+        query = {"product": products["butter"].pk, "source": "rule"}
+        assert client.get(API, query).json()["results"] == []
+        assert len(admin_client.get(API, query).json()["results"]) == 1
+        assert "bread" not in client.get("/articles/butter/").text
+        assert "bread" in admin_client.get("/articles/butter/").text
+
+    @pytest.mark.parametrize("key", ["", "x" * 256, "a\0b"])
+    def test_what_no_key_could_be_is_refused(self, key):
+        with pytest.raises(ValueError, match="not a valid product id"):
+            suggest(key)
