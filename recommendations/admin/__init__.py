@@ -1,0 +1,23 @@
+"""The merchant's desk. It registers itself on the default admin site; `register(site)` adds it to another."""
+
+from django.contrib import admin
+
+from recommendations.admin.decisions import HiddenProductAdmin, PinAdmin, ReviewAdmin
+from recommendations.admin.rules import RuleAdmin
+from recommendations.admin.runs import MiningRunAdmin
+from recommendations.admin.sales import SalesAdmin
+from recommendations.models import DailyTotal, HiddenProduct, MiningRun, Pin, Review, Rule
+
+__all__ = ["register"]
+
+
+def register(site: admin.AdminSite) -> None:
+    site.register(MiningRun, MiningRunAdmin)
+    site.register(Rule, RuleAdmin)
+    site.register(Pin, PinAdmin)
+    site.register(HiddenProduct, HiddenProductAdmin)
+    site.register(Review, ReviewAdmin)
+    site.register(DailyTotal, SalesAdmin)
+
+
+register(admin.site)

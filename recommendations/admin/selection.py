@@ -1,0 +1,135 @@
+"""The rules that match a merchant's filters, found without reading millions of rows twice."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import F, Lookup, Q, Value
+from django.db.models.lookups import Regex
+from django.db.models.sql.compiler import SQLCompiler
+from numpy.typing import NDArray
+
+from recommendations.admin import stored
+from recommendations.admin.comparison import changes
+from recommendations.admin.filters import LONGEST, METRICS
+from recommendations.expressions import KeyIn, among
+from recommendations.models import MiningRun, Review, Rule
+from recommendations.models.fields import escape_key
+from recommendations.models.rules import RuleQuerySet
+
+COUNTED = 10_000  # matches are counted this far, which is also the most that one decision takes in
+NARROWING = ("product", "rule", "decision", "length", "min_count", *(f"min_{name}" for name in METRICS))
+
+
+class AntecedentHasAny(Lookup):  # type: ignore[type-arg]
+    """One pass over each antecedent, however many keys there are."""
+
+    prepare_rhs = False
+
+    def __init__(self, keys: Sequence[str]) -> None:
+        super().__init__(F("antecedent"), tuple(map(escape_key, keys)))
+
+    def as_sql(self, compiler: SQLCompiler, connection: BaseDatabaseWrapper) -> Any:
+        column, _ = compiler.compile(self.lhs)
+        if connection.vendor == "sqlite":
+            parts = f"""json_each('[' || replace(json_quote({column}), '|', '","') || ']') AS part"""
+        elif connection.vendor == "postgresql":
+            parts = f"unnest(string_to_array({column}, '|')) AS part(value)"
+        else:
+            pattern = Value(rf"\|({'|'.join(map(re.escape, self.rhs))})\|")
+            return Regex(self.lhs, pattern).as_sql(compiler, connection)
+        (wanted, values), _ = among("part.value", Rule._meta.get_field("lead"), self.rhs, connection)
+        return f"EXISTS (SELECT 1 FROM {parts} WHERE {wanted})", values
+
+
+def with_any_product(keys: Sequence[str], *longer: Q) -> Q:
+    """For rules and decisions alike. `longer` picks out, cheaply, those with more than a lead to look at."""
+    return Q(KeyIn("consequent", keys)) | Q(KeyIn("lead", keys)) | Q(*longer, AntecedentHasAny(keys))
+
+
+class Selection:
+    """`wanted` is the cleaned data of `RuleFilters`; `found` holds the products that its search found."""
+
+    def __init__(
+        self,
+        run: MiningRun,
+        baseline: MiningRun | None,
+        wanted: Mapping[str, Any],
+        found: Sequence[str] | None = None,
+    ) -> None:
+        self._wanted, self._found = wanted, found
+        self._filtered = found is not None or any(map(wanted.get, NARROWING))
+        self.run = run
+        self._changed: NDArray[np.int64] | None = None
+        if wanted.get("change") == "dropped":
+            self._changed = changes(run, baseline).dropped if baseline else np.empty(0, np.int64)
+            self.run = baseline or run
+        elif wanted.get("change") and baseline:
+            self._changed = changes(run, baseline).added
+
+    @cached_property
+    def count(self) -> int | None:
+        """None where more match than are worth counting."""
+        if not self._filtered:
+            return self.run.rule_count if self._changed is None else len(self._changed)
+        return len(self._some) if len(self._some) <= COUNTED else None
+
+    def rows(self, start: int, stop: int) -> list[Rule]:
+        if self._changed is not None and not self._filtered and not self._wanted.get("order"):
+            return list(stored.numbered(self._changed[start:stop].tolist()).order_by("pk"))
+        return list(self.ordered()[start:stop])
+
+    def ordered(self) -> RuleQuerySet:
+        """Unless told otherwise, as they were written: the bestseller's rules first."""
+        rules = stored.numbered(self._some) if self._filtered and self.count is not None else self._matching
+        if not (order := self._wanted.get("order")):
+            return rules.order_by("pk")
+        metric, infinite = F(order.lstrip("-")), True if order.endswith("conviction") else None
+        falling = order.startswith("-")
+        return rules.order_by(
+            metric.desc(nulls_first=infinite) if falling else metric.asc(nulls_last=infinite), "pk"
+        )
+
+    @cached_property
+    def _some(self) -> list[int]:
+        return list(self._matching.values_list("pk", flat=True)[: COUNTED + 1])
+
+    @cached_property
+    def _matching(self) -> RuleQuerySet:
+        wanted = self._wanted
+        rules = self._within_reach().filter(*self._thresholds())
+        if wanted.get("product"):
+            rules = rules.about(wanted["product"])
+        if self._found:
+            rules = rules.filter(with_any_product(self._found, Q(length__gt=2)))
+        if decision := wanted.get("decision"):
+            rules = rules.decided(None if decision == "none" else decision)
+        return rules.none() if self._found == [] else rules
+
+    def _within_reach(self) -> RuleQuerySet:
+        """By the index or by primary key where the filters allow; otherwise the whole run."""
+        wanted = self._wanted
+        if rule := wanted.get("rule"):
+            rules = stored.filed_under(self.run, rule.antecedent).filter(**rule._asdict())
+        elif wanted.get("decision") in Review.KINDS:
+            decided = Review.objects.filter(kind=wanted["decision"]).values_list("antecedent", flat=True)
+            rules = stored.filed_under(self.run, set().union(*decided.distinct()))
+        elif self._changed is None:
+            return stored.all_of(self.run)
+        else:
+            return stored.numbered(self._changed.tolist())
+        return rules if self._changed is None else rules & stored.numbered(self._changed.tolist())
+
+    def _thresholds(self) -> list[Q]:
+        wanted, conditions = self._wanted, []
+        for name, scale in {"count": 1, "support": 100, "confidence": 100, "lift": 1}.items():
+            if least := wanted.get(f"min_{name}"):
+                conditions.append(Q((f"{name}__gte", float(least / scale))))
+        if least := wanted.get("min_conviction"):
+            conditions.append(Q(conviction__gte=float(least)) | Q(conviction=None))
+        if length := int(wanted.get("length") or 0):
+            conditions.append(Q(length__gte=length) if length == LONGEST else Q(length=length))
+        return conditions

@@ -1,0 +1,54 @@
+"""Read the admin's pages as a merchant does."""
+
+import csv
+import html
+import re
+from io import StringIO
+from urllib.parse import urlencode
+
+from django.utils.html import strip_tags
+
+from recommendations.admin.wording import Subject
+from recommendations.suggestions import suggest
+
+ROOT = "/admin/recommendations/"
+
+
+class Desk:
+    def __init__(self, client):
+        self.client = client
+
+    def get(self, page, /, **query):
+        return self.client.get(ROOT + page, query, follow=True)
+
+    def post(self, page, query=None, **data):
+        return self.client.post(f"{ROOT}{page}?{urlencode(query or {}, doseq=True)}", data, follow=True)
+
+    def text(self, page, /, **query):
+        return text(self.get(page, **query))
+
+    def rules(self, **query):
+        """The listed rules, as "tea → honey"."""
+        response = self.get("rule/", **query)
+        assert not response.context["filters"].errors
+        return [row.label for row in response.context.get("rows", [])]
+
+    def export(self, page, /, **query):
+        content = b"".join(self.get(page, export=1, **query).streaming_content)
+        return list(csv.reader(StringIO(content.decode("utf-8-sig"), newline="")))
+
+
+def text(response):
+    assert response.status_code == 200
+    spaced = re.sub("</(td|th|dt|dd|span)>", " ", response.text)
+    return " ".join(html.unescape(strip_tags(spaced)).split())
+
+
+def subject(*products):
+    """What a form calls the rule from the first products to the last."""
+    *antecedent, consequent = (str(product.pk) for product in products)
+    return str(Subject(tuple(antecedent), consequent))
+
+
+def suggested(*products):
+    return [suggestion.product.name for suggestion in suggest(products)]

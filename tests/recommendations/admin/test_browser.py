@@ -1,0 +1,116 @@
+"""The merchant's tasks in Chromium, under the demo's strict Content-Security-Policy."""
+
+import pytest
+
+from recommendations.models import MiningRun
+from shop.models import Product
+from tests.recommendations.admin.pages import ROOT
+
+expect = pytest.importorskip("playwright.sync_api").expect
+
+
+@pytest.fixture
+def page(page, admin_user):
+    page.goto(f"/admin/login/?next={ROOT}")
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill("password")
+    page.get_by_role("button", name="Log in").click()
+    page.get_by_role("heading", name="Overview").wait_for()
+    return page
+
+
+def open_tab(page, name):
+    page.goto(ROOT + "miningrun/")
+    page.locator(".ab-tabs").get_by_role("link", name=name).click()
+    page.wait_for_load_state()
+
+
+def choose(page, field, name):
+    page.wait_for_load_state()
+    page.locator(f"#id_{field} + .select2").click()
+    page.locator(".select2-container--open .select2-search__field").press_sequentially(name)
+    page.locator(".select2-results__option--highlighted", has_text=name).click()
+
+
+def storefront(page, product):
+    page.goto(product.get_absolute_url())
+    return page.locator(".alsobought-item")
+
+
+def test_a_blocked_rule_leaves_the_storefront_and_stays_away(page, tea_shop, spawn):
+    spawn("celery", "-A", "shop", "worker", "--pool", "solo")
+    tea = tea_shop["tea"]
+    expect(storefront(page, tea).filter(has_text="honey")).not_to_have_count(0)
+
+    open_tab(page, "Rules")
+    page.get_by_label("Product", exact=True).fill("honey")
+    page.get_by_role("button", name="Search").click()
+    page.wait_for_url("**q=honey*")
+    page.get_by_label("tea → honey", exact=True).check()
+    page.locator(".ab-toolbar").get_by_role("button", name="Block").click()
+    expect(page.locator(".messagelist")).to_contain_text("Blocked: tea → honey")
+    expect(storefront(page, tea).filter(has_text="honey")).to_have_count(0)
+
+    open_tab(page, "Overview")
+    page.get_by_role("button", name="Mine now").click()
+    page.get_by_role("button", name="Roll back to").wait_for(timeout=120_000)  # the page refreshes itself
+    assert MiningRun.in_state("live").requested_by == "admin"
+    expect(storefront(page, tea).filter(has_text="mug")).not_to_have_count(0)
+    expect(storefront(page, tea).filter(has_text="honey")).to_have_count(0)
+
+
+def test_preview_then_pin(page, tea_shop):
+    open_tab(page, "Preview")
+    choose(page, "products", "tea")
+    expect(page.locator("#shown")).to_contain_text("59% of orders with tea also had honey")
+    page.locator("#shown tr", has_text="lemon").get_by_role("button", name="Block here").click()
+    expect(page.locator("#filtered")).to_contain_text("lemon")
+
+    page.get_by_role("link", name="Pin a product here").click()
+    choose(page, "suggested", "soap")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("link", name="Showing").click()
+    expect(page.locator("#shown tbody tr").first).to_contain_text("Pinned for tea")
+
+    choose(page, "products", "bread")
+    expect(page.locator("#shown")).to_contain_text("with bread also had butter")
+    storefront(page, tea_shop["tea"])
+    expect(page.locator(".alsobought-related .alsobought-item").first).to_contain_text("soap")
+
+
+def test_ticking_the_page(page, tea_shop):
+    page.goto(ROOT + "rule/?q=butter")
+    page.get_by_label("Tick every rule on this page").check()
+    page.locator(".ab-toolbar").get_by_role("button", name="Approve").click()
+    expect(page.locator("#rules .ab-approve")).to_have_count(2)
+
+
+def test_pictures_lead_to_rules_and_names_stay_text(page, tea_shop):
+    Product.objects.filter(name="honey").update(name="<script>")
+    open_tab(page, "Pictures")
+    choose(page, "product", "tea")
+    page.locator("#neighbourhood .ab-node", has_text="<script>").locator("circle").click()
+    expect(page.get_by_role("heading", name="Bought with <script>")).to_be_visible()
+    page.locator("#scatter a", has_text="with <script> also had tea").locator("circle").click()
+    expect(page.locator("#rules tbody tr")).to_have_count(1)
+    expect(page.locator("#rules")).to_contain_text("100% of orders with <script> also had tea")
+    page.go_back()
+    page.locator("#neighbourhood .ab-edge:not(.ab-rim)", has_text="also had tea").press("Enter")
+    expect(page.locator("#rules")).to_contain_text("100% of orders with <script> also had tea")
+
+
+def test_no_page_is_wider_than_a_phone(page, tea_shop):
+    Product.objects.filter(name="honey").update(name="Honey" * 20)
+    page.set_viewport_size({"width": 360, "height": 700})
+    honey = tea_shop["honey"].pk
+    run = f"miningrun/{MiningRun.objects.get().pk}/change/"
+    for address in (
+        "miningrun/",
+        run,
+        "rule/",
+        f"rule/preview/?products={honey}",
+        "rule/pictures/",
+        "pin/add/",
+    ):
+        page.goto(ROOT + address)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, address

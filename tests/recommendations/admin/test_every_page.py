@@ -1,0 +1,159 @@
+"""What must hold on all of the desk's pages."""
+
+import re
+
+import pytest
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.models import Permission
+from django.core.serializers import serialize
+from django.utils import timezone
+
+from recommendations import decisions
+from recommendations.models import DailyTotal, Decision, HiddenProduct, MiningRun, Pin, Review, Rule
+from recommendations.pipeline import mine
+from shop.models import Product
+from tests.recommendations.admin.pages import ROOT, subject, text
+
+LISTS = ["miningrun/", "rule/", "rule/preview/", "rule/pictures/", "pin/", "hiddenproduct/", "review/"]
+MARKUP = "<script>alert('\"{0}%s')</script>"
+
+
+@pytest.fixture
+def pages(tea_shop, place_orders):
+    """Every address that shows something, on a shop with two runs and a decision of each kind."""
+    tea, honey = tea_shop["tea"], tea_shop["honey"]
+    place_orders([["tea", "scone"]] * 9)
+    live = mine()
+    decisions.pin(tea, honey)
+    decisions.approve(tea, honey)
+    decisions.hide(tea_shop["mug"])
+    DailyTotal.objects.create(day=timezone.localdate(), placement=MARKUP, source="rule", clicks=1500)
+    stored = [f"{m._meta.model_name}/{m.objects.get().pk}/change/" for m in (Pin, HiddenProduct, Review)]
+    return [
+        *LISTS,
+        *stored,
+        "dailytotal/",
+        f"miningrun/{live.pk}/change/",
+        f"rule/?product={tea.pk}",
+        f"rule/?rule={subject(tea, honey)}",
+        f"rule/preview/?products={tea.pk}",
+        f"rule/preview/?products={tea.pk}&products={honey.pk}",
+        f"rule/pictures/?product={tea.pk}",
+    ]
+
+
+@pytest.fixture
+def viewer(staff):
+    views = Permission.objects.filter(content_type__app_label="recommendations", codename__startswith="view_")
+    return staff(*views.values_list("codename", flat=True))
+
+
+def everything():
+    return [
+        serialize("json", model.objects.all()) for model in (Decision, MiningRun, Rule, DailyTotal, LogEntry)
+    ]
+
+
+def test_an_empty_shop(desk):
+    for page in [*LISTS, "dailytotal/", "pin/add/", "review/add/", "hiddenproduct/add/"]:
+        assert desk.get(page).status_code == 200
+
+
+def test_names_stay_text_and_nothing_is_inline(desk, pages):
+    Product.objects.exclude(name="honey").update(name=MARKUP)
+    Product.objects.filter(name="honey").update(name="=1+1")
+    for page in pages:
+        source = desk.get(page).text
+        assert not re.search(
+            r"<script(?![^>]* src=)|<style| style=| on\w+=|(src|href)=\"(https?:)?//", source
+        )
+        assert page in ("miningrun/", "rule/preview/") or "&lt;script&gt;alert" in source, page
+    cells = {cell for line in desk.export("rule/") for cell in line}
+    assert {"'=1+1", MARKUP} <= cells
+    assert not [cell for cell in cells if cell.startswith("=")]
+
+
+def test_deleted_products_break_no_page(desk, pages, tea_shop):
+    for gone in (Product.objects.filter(name__in=["honey", "mug"]), Product.objects.all()):
+        gone.delete()
+        assert all(desk.get(page).status_code == 200 for page in pages)
+    assert f"Deleted product ({tea_shop['tea'].pk})" in desk.text("rule/")
+    assert desk.export("rule/")[1][0].startswith("Deleted product")
+
+
+def test_numbers_in_links_and_drawings_ignore_the_locale(desk, pages, settings):
+    settings.LANGUAGE_CODE, settings.USE_THOUSAND_SEPARATOR = "de", True
+    for page in pages:
+        assert not re.findall(r' (?:c?[xy]|d|value|transform|stroke-width)="[^"]*\d,\d', desk.get(page).text)
+    assert "58,8%" in desk.text("rule/", run="previous")
+    assert 'H1080"' in desk.get("dailytotal/").text
+
+
+def test_view_only_staff_see_everything_and_no_button(viewer, pages):
+    for page in pages:
+        response = viewer.get(page)
+        assert response.status_code == 200
+        assert not re.search(
+            r'Mine now|Roll back|name="(block|undo|hide|action|_save)"|<style', response.text
+        )
+    assert re.search("For: tea Product: honey", viewer.text(pages[len(LISTS)]))
+
+
+def test_view_only_staff_change_nothing_by_any_address(viewer, pages, tea_shop):
+    held, queued = (MiningRun.objects.create(state=state) for state in ("held", "queued"))
+    rule = subject(tea_shop["tea"], tea_shop["honey"])
+    form = {"given": tea_shop["bread"].pk, "suggested": tea_shop["soap"].pk, "position": 1, "kind": "block"}
+    bulk = {
+        "action": "delete_selected",
+        "_selected_action": list(Decision.objects.values_list("pk", flat=True)),
+    }
+    bodies = [{"block": rule}, {"undo": rule}, {"action": "approve", "selected": rule}]
+    bodies += [{"hide": subject(tea_shop["soap"])}, form | {"post": "yes"}, bulk | {"post": "yes"}]
+    addresses = [
+        *pages,
+        *(page.replace("/change/", "/delete/") for page in pages if "/change/" in page),
+        *(f"{model}/add/" for model in ("pin", "review", "hiddenproduct", "rule", "miningrun", "dailytotal")),
+        "miningrun/mine/",
+        f"miningrun/{held.pk}/confirm/",
+        f"miningrun/{held.pk}/discard/",
+        f"miningrun/{queued.pk}/cancel/",
+        f"miningrun/{MiningRun.in_state('previous').pk}/rollback/",
+    ]
+    before = everything()
+    for address in addresses:
+        for body in bodies:
+            viewer.client.post(ROOT + address, body)
+    assert everything() == before
+
+
+def test_nobody_edits_rules_runs_or_totals_by_hand(desk, pages):
+    before = everything()
+    for model in (Rule, MiningRun, DailyTotal):
+        name, pk = model._meta.model_name, model.objects.first().pk
+        desk.post(f"{name}/", action="delete_selected", _selected_action=pk, post="yes")
+        for address in ("add/", f"{pk}/change/", f"{pk}/delete/"):
+            desk.post(f"{name}/{address}", post="yes", state="live", count=1, clicks=1)
+    for address in ("mine/", f"{MiningRun.in_state('previous').pk}/rollback/"):
+        assert desk.get(f"miningrun/{address}").status_code == 405
+    assert everything() == before
+
+
+def test_other_staff_see_nothing(staff, pages):
+    outsider = staff("view_product")
+    for page in [*pages, "rule/products/", "rule/?export=1", "dailytotal/?export=1", "miningrun/progress/"]:
+        assert outsider.get(page).status_code == 403, page
+
+
+def test_each_permission_opens_its_own_tab(staff, pages):
+    pinner = staff("view_pin", "add_pin")
+    assert [tab["label"] for tab in pinner.get("pin/").context["tabs"]] == ["Pins"]
+    assert pinner.get("rule/products/", term="tea").json()["results"]
+    assert "http-equiv" not in pinner.get("").text
+    run = f"miningrun/{MiningRun.in_state('live').pk}/change/"
+    assert "scone" not in text(staff("view_miningrun").get(run))
+    assert "scone" in text(staff("view_miningrun", "view_rule").get(run))
+
+
+def test_the_admin_needs_neither_numba_nor_pyarrow(spawn):
+    check = "import sys; print('loaded', {'numba', 'pyarrow', 'recommendations.admin'} & set(sys.modules))"
+    spawn("manage.py", "shell", "-c", check).wait_for("loaded {'recommendations.admin'}")
