@@ -36,8 +36,8 @@ def find_layout(table: Table, options: FileOptions) -> Layout:
     tops = filled[: TITLE_ROWS if options.skip_rows is None and not table.has_header else 1]
     headers = [top for top in tops if is_header(head[top], options)]
     top = max(headers or tops, key=lambda top: (known_headings(head[top]), sum(map(bool, head[top]))))
-    if not headers and slots_of(head[tops[0]]):
-        top = tops[0]
+    if not headers and (slots_of(head[tops[0]]) or head[tops[0]][0] == "" < head[top][0]):
+        top = tops[0]  # as a data frame is saved: numbered columns, or an index with no heading
     header, body = head[top], rows_below(head, top)
     roles = roles_of(header, options)
     itemised = bool(headers) and any(role in roles for role in ITEM_ROLES)

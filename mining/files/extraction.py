@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from mining.files.columns import Cells, Column, clean
-from mining.files.layout import Layout
+from mining.files.layout import Layout, padding_of
 from mining.files.one_hot import NO, YES
 from mining.files.tables import Row, Table, check_width, pick
 
@@ -17,7 +17,6 @@ from mining.files.tables import Row, Table, check_width, pick
 PACKED_FIELDS = ("sku", "name", "product_id", "quantity", "total")
 _PACKED = re.compile(r"(?:^|\|)(\w+):(.*?)(?=\|[\w -]+:|$)")
 _NUMBER = re.compile(r"-?\d+([.,]\d+)?([eE][-+]\d\d)?")
-_PADDING = frozenset(["", "nan", "NaN", "NULL"])
 
 
 def extract(table: Table, layout: Layout, unwanted: set[str]) -> Iterator[Cells]:
@@ -36,14 +35,15 @@ def extract(table: Table, layout: Layout, unwanted: set[str]) -> Iterator[Cells]
             yield cells(columns, len(columns[0]))
             above += len(columns[0])
     else:
+        padding = set() if table.has_header is False else padding_of(table.head)
         for rows in table.batches(above):
             if layout.kind == "one-hot":
                 check_width(rows, above, len(layout.header))
-            yield _spread(rows, cells(pick(rows, positions), len(rows)), layout)
+            yield _spread(rows, cells(pick(rows, positions), len(rows)), layout, padding)
             above += len(rows)
 
 
-def _spread(rows: list[Row], orders: Cells, layout: Layout) -> Cells:
+def _spread(rows: list[Row], orders: Cells, layout: Layout, padding: set[str]) -> Cells:
     """A line for each product cell of rows that are whole orders."""
     sizes = np.fromiter(map(len, rows), np.int64, len(rows))
     row = np.repeat(np.arange(len(rows)), sizes)
@@ -57,7 +57,7 @@ def _spread(rows: list[Row], orders: Cells, layout: Layout) -> Cells:
     if layout.kind == "one-hot":
         keep &= text.where(lambda value: value.lower() not in NO)
     else:
-        keep &= text.where(lambda value: value not in _PADDING)
+        keep &= text.where(lambda value: value not in padding)
     lines, text, position = orders.take(row[keep]), text.take(keep), position[keep]
     if layout.kind == "one-hot":
         return _flagged(lines, text, Column(position.astype(np.int32), layout.header), layout)
@@ -96,6 +96,7 @@ def _items(text: str, separator: str) -> list[str]:
     if not (text.startswith("[") and text.endswith("]")):
         return text.split(separator)
     try:
-        return [str(item) for item in (json.loads if text.startswith('["') else literal_eval)(text)]
+        items = (json.loads if text.startswith('["') else literal_eval)(text)
+        return [str(item) for item in items if item is not None]
     except (SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
         return text[1:-1].split(separator)

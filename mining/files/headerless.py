@@ -7,8 +7,8 @@ from itertools import chain
 from mining.errors import InputError
 from mining.files.columns import quoted
 from mining.files.headers import NAME_THE_COLUMNS, check_named_columns, known_headings, missing_column
-from mining.files.layout import Layout, column_of
-from mining.files.one_hot import FLAGS
+from mining.files.layout import Layout, column_of, padding_of
+from mining.files.one_hot import FLAGS, YES
 from mining.files.options import FileOptions
 from mining.files.tables import TITLE_ROWS, Row, Table
 
@@ -48,6 +48,13 @@ def _below_title(head: list[Row], filled: list[int]) -> int:
 
 
 def _refuse_other_tables(rows: list[Row], options: FileOptions) -> None:
+    if sum(map(_repeats_flags, rows)) > len(rows) / 2:
+        raise InputError(
+            "The layout is unclear: the rows hold flags such as 0 and 1, with no row of product names above. "
+            "Add the names, or give --layout baskets if the flags are products."
+        )
+    padding = padding_of(rows)
+    rows = [["" if text in padding else text for text in row] for row in rows]
     seen = Counter(chain.from_iterable(rows))
     even = _even(rows)
     for row in rows[:TITLE_ROWS]:
@@ -59,24 +66,24 @@ def _refuse_other_tables(rows: list[Row], options: FileOptions) -> None:
             "Every row has one cell. Give --separator, or --item-separator if that cell lists the products, "
             "or --layout baskets if each basket does hold one product."
         )
-    if sum(len(flags := _flags(row)) > len(set(flags)) for row in rows) > len(rows) / 2:
-        raise InputError(
-            "The layout is unclear: the rows hold flags such as 0 and 1, with no row of product names above. "
-            "Add the names, or give --layout baskets if the flags are products."
-        )
-    for position in range(len(rows[-1])) if even else [0]:
-        if _holds_keys(rows, position, seen, even):
+    headed = all(seen[text] == 1 for text in rows[0] if text) and len(rows[0]) >= max(map(len, rows))
+    for position in range(min(map(len, rows))):
+        if _holds_keys(rows, position, seen, even or headed):
             raise InputError(
                 f"The layout is unclear: column {position + 1} ({quoted(rows[1][position])}, …) does not "
                 f"look like products. For a line of an order a row, {NAME_THE_COLUMNS}, by heading or "
                 "number. For a basket a row give --layout baskets, with any --order-column or --date-column."
             )
-    if even and len(rows) > 20 and all(seen[text] == 1 for text in rows[0] if text) and len(seen) < len(rows):
+    placed = {(position, text) for row in rows for position, text in enumerate(row) if text}
+    apart = len(placed) == len(seen.keys() - {""})  # no value is in two columns
+    if even and headed and apart and max(seen[text] for _, text in placed) > 1 and len(rows) > 3:
         raise missing_column(rows[0], options)
 
 
-def _flags(row: Row) -> list[str]:
-    return [text for text in row if text.lower() in FLAGS and text.lower() not in ("", "nan", "null")]
+def _repeats_flags(row: Row) -> bool:
+    flags = [text for text in row if text.lower() in YES | {"0", "0.0", "false", "no"}]
+    words = sum(text.lower() not in FLAGS and not text.isdecimal() for text in row)
+    return len(set(flags)) < len(flags) and (not words or not YES.isdisjoint(map(str.lower, flags)))
 
 
 def _even(rows: list[Row]) -> bool:
@@ -85,15 +92,12 @@ def _even(rows: list[Row]) -> bool:
     return len(rows) > 2 and sizes.most_common(1)[0][1] >= 0.9 * len(rows)
 
 
-def _holds_keys(rows: list[Row], position: int, seen: Counter[str], even: bool) -> bool:
+def _holds_keys(rows: list[Row], position: int, seen: Counter[str], tabular: bool) -> bool:
     """Products turn up in any column; order numbers and dates have digits, and keep to their own."""
     cells = column_of(rows, position)
     own = Counter(cells)
     if len(rows) < 3 or not all(re.search(r"\d", text) and seen[text] == own[text] for text in cells[1:]):
         return False
     others = [text for text in seen if text and text not in own]
-    return (
-        even
-        or len(own) == len(rows) > 5
-        or 2 * sum(map(str.isalpha, (text[-1] for text in others))) > len(others)
-    )
+    among_words = 2 * sum(text[-1].isalpha() for text in others) > len(others)
+    return tabular or among_words or len(own) == len(rows) > 5

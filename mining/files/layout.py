@@ -31,6 +31,12 @@ class Layout:
         return KINDS[self.kind] + start + (f" ({', '.join(roles)})" if roles else "")
 
 
+def padding_of(rows: list[Row]) -> set[str]:
+    """What fills out short baskets. NA is a product, unless it comes twice running at the end of a row."""
+    fillers = {"NA", "N/A", "None", "null", "0", "-", "?"}
+    return {"", "nan", "NaN", "NULL"} | {row[-1] for row in rows if row[1:] and row[-1] == row[-2]} & fillers
+
+
 def cell(row: Row, position: int) -> str:
     return row[position] if position < len(row) else ""
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import takewhile
+from itertools import chain, takewhile
 
 from mining.files.headers import check_named_columns, key, order_roles
 from mining.files.layout import Layout, column_of, rows_below
@@ -19,6 +19,9 @@ def one_hot_layout(head: list[Row], tops: list[int], options: FileOptions) -> La
     top = max(tops, key=lambda top: sum(map(bool, head[top][1:])))  # the header has no gaps
     header, body = head[top], rows_below(head, top)
     if not options.layout and (not body or all(name.lower() in FLAGS for name in header)):
+        return None
+    names = Counter(name for name in header if name)
+    if not options.layout and (names.total() > 2 * len(names) or _names_recur(names, body)):
         return None
     columns = {at: Counter(map(str.lower, column_of(body, at))) for at, name in enumerate(header) if name}
     # A product may be called "Date" or "Basket": then its column holds flags like the others.
@@ -46,6 +49,11 @@ def one_hot_layout(head: list[Row], tops: list[int], options: FileOptions) -> La
     return None
 
 
+def _names_recur(names: Counter[str], body: list[Row]) -> bool:
+    """Then the first row is a basket like the others."""
+    return any(not _is_count(name.lower()) for name in names.keys() & chain.from_iterable(body))
+
+
 def _is_count(text: str) -> bool:
     return text in FLAGS or bool(_WHOLE.fullmatch(text))
 
@@ -60,6 +68,8 @@ def _fits(layout: Layout, body: list[Row], cells: Counter[str]) -> bool:
     """Whether the cells are unlike baskets of numbered products, and unlike columns of amounts."""
     names = [layout.header[slot].lower() for slot in layout.slots or []]
     if not cells.keys().isdisjoint(set(names) - FLAGS) or not cells.keys() - {""}:
+        return False
+    if sum(number for text, number in cells.items() if not _is_count(text)) > 1 + cells.total() / 50:
         return False
     flags = sum(cells[text] for text in FLAGS)
     zeros = sum(cells[text] for text in NO if text)
