@@ -5,10 +5,11 @@ withdraw(product)                  stop selling it, without sending a signal
 """
 
 import re
-from datetime import timedelta
+from datetime import date, timedelta
 from decimal import Decimal
 from html import unescape
 from io import StringIO
+from urllib.parse import parse_qs, urljoin, urlsplit
 
 import pytest
 from django.core.management import call_command
@@ -21,6 +22,7 @@ from recommendations.suggestions import suggest
 from recommendations.tracking import record_purchase
 
 API = "/api/recommendations/"
+ADMIN = "/admin/recommendations/"
 BASKETS = [
     *[["tea", "honey"]] * 6,
     *[["tea", "honey", "mug"]] * 4,
@@ -39,6 +41,22 @@ def mine(*options):
 
 def names(products, limit=10, sources=("rule", "pinned")):
     return [str(each.product) for each in suggest(products, limit, sources=sources)]
+
+
+def admin_pages(client):
+    """The text of one page of each kind that links in our admin lead to, by address."""
+    pages, kinds, waiting = {}, set(), [ADMIN]
+    for address in waiting:
+        parts = urlsplit(address)
+        kind = parts.path, frozenset(parse_qs(parts.query))
+        if address.startswith(ADMIN) and kind not in kinds and len(kind[1]) <= 2:
+            kinds.add(kind)
+            response = client.get(address, follow=True)
+            assert response.status_code == 200, address
+            pages[address] = response.getvalue().decode()
+            links = re.findall(r'<a [^>]*href="([^"#]+)"', pages[address])
+            waiting += [urljoin(address, unescape(link)) for link in links]
+    return pages
 
 
 class Host:
@@ -185,3 +203,32 @@ class AnyShop(Host):
             record_purchase(client.get(API).wsgi_request, sold)
         totals = DailyTotal.objects.values_list("impressions", "clicks", "purchases", "revenue")
         assert list(totals) == [(1, 1, 1, Decimal("4.50"))]
+
+    def test_every_page_of_the_admin_opens(self, admin_client, store, products):
+        tea = products["tea"]
+        store.place([["tea", "jam"]] * 6)
+        mine()
+        decisions.pin(tea, products["soap"], ends_at=timezone.now() + timedelta(days=1))
+        decisions.block(tea, products["mug"])
+        decisions.hide(products["butter"])
+        DailyTotal.objects.create(day=date.today(), placement="product", source="rule", clicks=1500)
+        pages = admin_pages(admin_client)
+        opened = {urlsplit(address).path.removeprefix(ADMIN) for address in pages}
+        assert opened >= {"miningrun/", "rule/", "rule/preview/", "rule/pictures/", "pin/add/", "dailytotal/"}
+        assert "honey" in pages[f"{ADMIN}rule/"]
+        assert "soap" in pages[f"{ADMIN}pin/"]
+        assert not [address for address, text in pages.items() if "Deleted product" in text]
+
+    def test_a_merchant_finds_blocks_and_pins_in_the_admin(self, admin_client, products):
+        def found(name):
+            [product] = admin_client.get(f"{ADMIN}rule/products/", {"term": name}).json()["results"]
+            return product["id"]
+
+        rules = admin_client.get(f"{ADMIN}rule/", {"q": "butter"}).text
+        for button in re.findall(r'name="block" value="(.*?)"', rules):
+            admin_client.post(f"{ADMIN}rule/", {"block": unescape(button)})
+        assert names(products["butter"]) == []
+        admin_client.post(
+            f"{ADMIN}pin/add/", {"given": found("butter"), "suggested": found("mug"), "position": 1}
+        )
+        assert names(products["butter"]) == ["mug"]

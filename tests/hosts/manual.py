@@ -30,6 +30,12 @@ def files(page, heading=None):
     return dict(found)
 
 
+def commands(page, heading):
+    """The lines of a section's console blocks."""
+    console = (code for language, code in blocks(page, heading) if language == "console")
+    return [line for code in console for line in code.splitlines()]
+
+
 def append(folder, code_by_name):
     """Add the code to the end of each file, making those that do not exist."""
     for name, code in code_by_name.items():

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from datetime import timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 from django.core.management import call_command
@@ -18,7 +19,7 @@ from recommendations.models import DailyTotal
 from recommendations.signals import run_published
 from tests.conftest import skip_if_not_installed
 from tests.hosts import manual
-from tests.hosts.contract import API, BASKETS, Host, mine, names
+from tests.hosts.contract import ADMIN, API, BASKETS, Host, admin_pages, mine, names
 from tests.hosts.text_shop.models import Article, GiftCard, Item
 from tests.servers import find_program, wait_until
 
@@ -110,9 +111,11 @@ class TestReplica(Host):
         configure(DATABASE="replica")
         store.place(BASKETS, using="replica")
         products = store.place([["tea", "soap"]] * 5 + [["honey"], ["mug"], ["lemon"]])
-        with CaptureQueriesContext(connections["default"]) as primary:
-            with CaptureQueriesContext(connections["replica"]) as replica:
-                assert mine().order_count == len(BASKETS)
+        with (
+            CaptureQueriesContext(connections["default"]) as primary,
+            CaptureQueriesContext(connections["replica"]) as replica,
+        ):
+            assert mine().order_count == len(BASKETS)
         assert not primary.captured_queries
         assert {query["sql"].split()[0] for query in replica} <= {"SELECT", "DECLARE", "SAVEPOINT", "RELEASE"}
 
@@ -200,3 +203,12 @@ class TestStrictPolicy(Host):
         assert response.headers["content-security-policy"].startswith("default-src 'self';")
         assert page.locator(".alsobought-related li").all_inner_texts() == ["honey", "mug", "lemon"]
         wait_until(DailyTotal.objects.filter(placement="product", impressions=3).exists, timeout=20)
+
+    def test_the_admin_works_under_it(self, admin_client, live_server, page, products):
+        session = admin_client.cookies["sessionid"].value
+        page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+        paths = {urlsplit(address).path for address in admin_pages(admin_client)}
+        assert len(paths) >= 8
+        for path in sorted(paths):  # the fixture fails the test if the browser blocked anything
+            page.goto(path)
+            page.wait_for_url(f"**{ADMIN}**")

@@ -9,6 +9,9 @@ class Keyed(models.Model):
     class Meta:
         abstract = True
 
+    def __str__(self):
+        return str(self.pk)
+
 
 class Category(Keyed):
     pass

@@ -8,7 +8,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, Sum
 
 from recommendations.suggestions import suggest
-from tests.hosts.contract import API, BASKETS, AnyShop, Host, mine, names
+from tests.hosts.contract import ADMIN, API, BASKETS, AnyShop, Host, mine, names
 from tests.hosts.uuid_shop.models import CartLine, Category, Line, Product, Variant
 
 
@@ -107,3 +107,8 @@ class TestWithoutCelery(Host):
         cron = subprocess.run(command, capture_output=True, text=True, timeout=600)
         assert (cron.returncode, cron.stdout, cron.stderr) == (0, "", "")  # cron would mail any output
         assert names(products["tea"]) == ["honey", "mug", "lemon"]
+
+    def test_the_admin_says_why_it_cannot_mine(self, admin_client, store):
+        store.place(BASKETS)
+        page = admin_client.post(f"{ADMIN}miningrun/mine/", follow=True).text
+        assert "Celery is not installed" in page
