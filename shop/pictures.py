@@ -4,6 +4,7 @@ import re
 import unicodedata
 import zlib
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from shop.models import Product
@@ -11,7 +12,7 @@ from shop.models import Product
 TINTS = 8  # shop.css has a colour for each
 FIRST_EMOJI = "\N{CYCLONE}"
 
-# Words that Unicode does not use as the name of an emoji. For those that it does, see `_emoji_for`.
+# Words that Unicode does not use as the name of an emoji. For those that it does, see `_named_by_unicode`.
 WORDS = {
     "🥛": "milk buttermilk cream",
     "🥣": "yogurt yoghurt cereal curd bowl",
@@ -40,8 +41,8 @@ WORDS = {
     "🥩": "meat beef pork steak",
     "🍗": "chicken turkey ham",
     "🌭": "sausage frankfurter",
-    "☕": "coffee mug cup",
-    "🫖": "tea",
+    "☕": "coffee mug cup teacup",
+    "🫖": "tea teapot",
     "💧": "water",
     "🧃": "juice",
     "🥤": "soda cola beverage drink",
@@ -83,19 +84,21 @@ class Picture(NamedTuple):
 
 
 def picture_of(product: Product) -> Picture:
-    words = re.findall(r"[^\W_]+", product.name)
+    words = re.findall(r"[^\W_]+", product.name.lower())
     # In English the last noun names the thing: "milk chocolate" is chocolate.
-    emoji = product.emoji or next(filter(None, map(_emoji_for, reversed(words))), "")
-    initials = "".join(word[0] for word in words[:2]).upper()
-    return Picture(emoji or initials, bool(emoji), zlib.crc32(product.name.encode()) % TINTS)
+    nouns = [form for word in reversed(words) for form in _singulars(word)]
+    matches = chain([product.emoji], map(EMOJI.get, nouns), map(_named_by_unicode, nouns))
+    emoji = next(filter(None, matches), "")
+    initials = words[0][0] + words[1][0] if len(words) > 1 else "".join(words)[:2]
+    return Picture(emoji or initials.upper(), bool(emoji), zlib.crc32(product.name.encode()) % TINTS)
 
 
-def _emoji_for(word: str) -> str:
-    word = word.lower()
-    for form in (word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)):
-        if form in EMOJI:
-            return EMOJI[form]
-        with suppress(KeyError):
-            if (character := unicodedata.lookup(form)) >= FIRST_EMOJI:
-                return character
-    return ""
+def _singulars(word: str) -> list[str]:
+    return [word, word.removesuffix("s"), word.removesuffix("es"), re.sub("ies$", "y", word)]
+
+
+def _named_by_unicode(noun: str) -> str | None:
+    with suppress(KeyError):
+        if (character := unicodedata.lookup(noun)) >= FIRST_EMOJI:
+            return character
+    return None

@@ -106,6 +106,7 @@ def test_names_stay_text(client):
         ("ORGANIC BANANAS", "🍌"),
         ("tomatoes, tinned", "🍅"),
         ("berries", "🍓"),
+        ("pencils, skull pattern", "✏️"),
         ("outer space", "OS"),
         ("???", ""),
     ],

@@ -39,11 +39,11 @@ def test_the_miner_finds_every_planted_affinity(orders):
             assert all(rule.confidence > found[frozenset([one]), then].confidence + 0.1 for one in given)
 
 
-def test_default_settings_serve_every_planted_pair(client, db):
+def test_default_settings_serve_every_planted_affinity(client, db):
     call_command("generate_orders")
     call_command("mine_rules", verbosity=0)
     products = {product.name: product for product in Product.objects.all()}
-    for given, then, _ in (each for each in AFFINITIES if len(each.given) == 1):
+    for given, then, _ in AFFINITIES:
         assert products[then] in [each.product for each in suggest([products[name] for name in given], 4)]
     assert "order history are synthetic" in client.get("/").text
 
