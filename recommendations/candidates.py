@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mining.scoring import Ranked, Shelf
+from mining.scoring import Shelf
 from recommendations import catalogue
 from recommendations.conf import config
 from recommendations.editions import File, Opened, Steer
@@ -57,8 +57,10 @@ class Candidates:
             approved = {(steer.antecedent, steer.consequent) for steer in decisions if steer.kind == APPROVE}
             self._files = [self._only(approved, *filed) for filed in zip(given, self._files, strict=True)]
         popular = Source.POPULAR in sources and not approve_first
-        self._ranked = self._rank(popular)
-        self._order = list(map(self._edition.keys.__getitem__, self._ranked.items.tolist()))
+        if len(given) == 1 and not approve_first:
+            self._ranked, self._order = self._edition.rank_page(given[0], self._files[0], popular)
+        else:
+            self._ranked, self._order = self._edition.rank(given, self._files, popular)
         self._local = self._category_bestsellers() if popular and needs_category(opened, given) else []
 
         keys = self._order
@@ -66,10 +68,9 @@ class Candidates:
             wanted = np.where(self._ranked.shelf >= 0, Source.RULE in sources, popular).tolist()
             keys = [key for key, keep in zip(keys, wanted, strict=True) if keep]
         if self.pins or self._local:
-            keys = list(dict.fromkeys([*self.pins, *self._local, *keys]))
-        barred = cart | self.blocked if steered else cart
-        hidden = self._edition.hidden if steered else ()
-        self.keys = [key for key in keys if key not in barred and key not in hidden]
+            keys = [key for key in dict.fromkeys([*self.pins, *self._local, *keys]) if key not in cart]
+        barred = self.blocked | self._edition.hidden.intersection(keys) if steered else set()
+        self.keys = [key for key in keys if key not in barred] if barred else keys
 
     def arrange(self, available: Container[str], limit: int) -> list[str]:
         """The keys to show, with each pin at its position."""
@@ -100,13 +101,6 @@ class Candidates:
         antecedent, _ = self._edition.rule(self._given[shelf], file, row)
         evidence = file.confidence.item(row), file.lift.item(row), file.orders.item(row)
         return Reason(Source.RULE, antecedent, score, *evidence)
-
-    def _rank(self, popular: bool) -> Ranked:
-        if self._edition.scorer is None:
-            nothing = np.empty(0, np.int64)
-            return Ranked(nothing, np.empty(0), nothing, nothing)
-        codes = [self._edition.codes.get(key, -2 - place) for place, key in enumerate(self._given)]
-        return self._edition.scorer.rank([file.shelf for file in self._files], codes, popular)
 
     def _only(self, approved: set[tuple[frozenset[str], str]], key: str, file: File) -> File:
         rows = [row for row in range(len(file.lift)) if self._edition.rule(key, file, row) in approved]

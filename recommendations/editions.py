@@ -10,37 +10,20 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache
-from django.db import connections, router
-from django.utils import timezone
 from numpy.typing import NDArray
 
-from mining.scoring import Scorer, Shelf
-from recommendations.expressions import among, seconds
-from recommendations.models import Decision, MiningRun, Publication, Rule
+from mining.scoring import Ranked, Scorer, Shelf
+from recommendations.edition_rows import Row, read_rows
+from recommendations.models import Publication
 from recommendations.models.fields import split_keys
 
 CACHED_RULES = 500_000  # about 30 MB
+CACHED_PAGES = 2_000  # about 25 MB
 FILE_OVERHEAD = 25  # what an empty file weighs, in rules
-
-
-class Row(NamedTuple):
-    """A rule, a decision or the edition itself: one statement reads all three, so they always agree."""
-
-    kind: str
-    id: int
-    lead: str
-    antecedent: str
-    consequent: str
-    text: Any  # a rule's ranks; the edition's ranking
-    first: Any  # a rule's score; seconds until a pin starts
-    second: Any  # a rule's cart score; seconds until a pin ends
-    confidence: float
-    lift: float
-    number: int  # a rule's count; a pin's position
 
 
 class Steer(NamedTuple):
@@ -64,6 +47,11 @@ class File(NamedTuple):
     decisions: list[Steer]
 
 
+class Ranking(NamedTuple):
+    ranked: Ranked
+    keys: list[str]
+
+
 class Edition:
     def __init__(self, version: str | None, ranking: str | None = None, hidden: Collection[str] = ()) -> None:
         stored = json.loads(ranking or "{}")
@@ -75,6 +63,7 @@ class Edition:
         self.codes: dict[str, int] = stored.get("bestsellers", {})
         self.keys = {code: key for key, code in self.codes.items()}
         self._files: LRUCache[str, File] = LRUCache(CACHED_RULES, _weight)
+        self._pages: LRUCache[tuple[str, bool], Ranking] = LRUCache(CACHED_PAGES)
         self._lock = Lock()
 
     def cached(self, keys: Sequence[str]) -> dict[str, File]:
@@ -93,6 +82,24 @@ class Edition:
         with self._lock:
             self._files[key] = file
         return file
+
+    def rank(self, given: Sequence[str], files: Sequence[File], popular: bool) -> Ranking:
+        if self.scorer is None:
+            nothing = np.empty(0, np.int64)
+            return Ranking(Ranked(nothing, np.empty(0), nothing, nothing), [])
+        codes = [self.codes.get(key, -2 - place) for place, key in enumerate(given)]
+        ranked = self.scorer.rank([file.shelf for file in files], codes, popular)
+        return Ranking(ranked, list(map(self.keys.__getitem__, ranked.items.tolist())))
+
+    def rank_page(self, key: str, file: File, popular: bool) -> Ranking:
+        """`rank` for one product's whole file, remembered."""
+        with self._lock:
+            ranking = self._pages.get((key, popular))
+        if ranking is None:
+            ranking = self.rank([key], [file], popular)
+            with self._lock:
+                self._pages[key, popular] = ranking
+        return ranking
 
     def rule(self, key: str, file: File, row: int) -> tuple[frozenset[str], str]:
         """The antecedent and consequent of a rule in the file of `key`."""
@@ -149,7 +156,7 @@ def open_files(keys: Sequence[str], reread: bool = False) -> Opened:
         return Opened(edition, files, checked=False)
     filed: defaultdict[str, list[Row]] = defaultdict(list)
     version, ranking = "", None
-    for row in _read(missing, edition.version):
+    for row in read_rows(missing, edition.version):
         if row.kind == "edition":
             version, ranking = row.lead, row.text
         else:
@@ -168,29 +175,3 @@ def stored_version() -> str:
 def forget() -> None:
     global _current
     _current = Edition(None)
-
-
-def _read(keys: Sequence[str], known_version: str | None) -> list[Row]:
-    """Rules and decisions for `keys`; and what holds everywhere, unless the version is the known one."""
-    db = connections[router.db_for_read(Publication)]
-    rules, decisions, publication, runs = (m._meta.db_table for m in (Rule, Decision, Publication, MiningRun))
-    lead = Rule._meta.get_field("lead")
-    (wanted, values), _ = among(db.ops.quote_name("lead"), lead, keys or ["\t"], db)
-    live = f"FROM {runs} WHERE state = '{MiningRun.State.LIVE}' LIMIT 1"
-    decision = f"""
-        SELECT kind, id, "lead", antecedent, consequent, NULL,
-            {seconds("starts_at", db)} - {seconds("%s", db)},
-            {seconds("ends_at", db)} - {seconds("%s", db)}, 0, 0, "position" FROM {decisions}"""
-    sql = f"""
-        SELECT 'rule', id, "lead", antecedent, consequent, ranks, score, cart_score, confidence, lift, "count"
-        FROM {rules} WHERE run_id = (SELECT id {live}) AND {wanted}
-        UNION ALL {decision} WHERE {wanted}
-        UNION ALL {decision} WHERE "lead" = '' AND NOT EXISTS (SELECT 1 FROM {publication} WHERE version = %s)
-        UNION ALL SELECT 'edition', 0, version, '', '',
-            CASE WHEN version = %s THEN NULL ELSE (SELECT ranking {live}) END, 0, 0, 0, 0, 0
-        FROM {publication}
-    """.replace('"', db.ops.quote_name("x")[0])
-    now = [db.ops.adapt_datetimefield_value(timezone.now())] * 2
-    with db.cursor() as cursor:
-        cursor.execute(sql, [*values, *now, *values, *now, known_version, known_version])
-        return list(map(Row._make, cursor.fetchall()))

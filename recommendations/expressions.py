@@ -27,8 +27,10 @@ def among(
         keys = [str(field.get_db_prep_value(field.to_python(key), db)) for key in keys]
     if db.vendor == "sqlite":
         listed = [json.dumps(keys, ensure_ascii=False)]
-        position = f"instr(%s, json_quote(CAST({column} AS TEXT)))"
-        return (f"{column} IN (SELECT value FROM json_each(%s))", listed), (position, listed)
+        # In hexadecimal, no key can pass for the end of another.
+        fenced = f",{','.join(key.encode().hex() for key in keys)},".upper()
+        position = f"instr(%s, ',' || hex({column}) || ',')"
+        return (f"{column} IN (SELECT value FROM json_each(%s))", listed), (position, [fenced])
     values = list(map(int, keys)) if isinstance(field, IntegerField) else list(keys)
     marks = ", ".join(["%s"] * len(keys))
     return (f"{column} IN ({marks})", values), (f"FIELD({column}, {marks})", values)

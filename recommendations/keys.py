@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
+from django.apps import apps
 from django.contrib.admin.utils import get_fields_from_path
 from django.core.exceptions import ValidationError
 from django.db.models import Field, IntegerField, Model
+from django.utils.translation import gettext as _
 
 from recommendations.conf import config, stored_field
 
@@ -39,7 +42,7 @@ def key_of(product: Any) -> str:
             in_range = not isinstance(column, IntegerField) or -(2**63) <= value < 2**63
             if in_range and 0 < len(key) <= KEY_LENGTH and "\0" not in key:
                 return key
-    raise BadProduct(f"{str(product)[:40]!r} is not a valid product id.")
+    raise BadProduct(_("%(value)r is not a valid product id.") % {"value": str(product)[:40]})
 
 
 def by_key(products: Iterable[Model]) -> dict[str, Model]:
@@ -51,22 +54,54 @@ def is_several(products: Any) -> bool:
 
 
 def as_list(products: Any) -> list[Any]:
-    return list(products) if is_several(products) else [products]
+    """One product or several, without any line whose product has been deleted."""
+    given = products if is_several(products) else [products]
+    return [each for each in given if not _is_line(each) or _last_step(each)]
+
+
+def product_behind(given: Any) -> Any:
+    """For a line or a variant of another model, the product that it leads to."""
+    step = _last_step(given) if _is_line(given) else None
+    return getattr(step[0], step[1].name) if step else given
+
+
+def _is_line(given: Any) -> bool:
+    return isinstance(given, Model) and not is_product_class(type(given))
 
 
 def _primary_key(instance: Model) -> Any:
-    settings = config()
-    if is_product_class(type(instance)):
+    if not _is_line(instance):
         return instance.pk
-    for path in settings.product_paths:
-        hops = get_fields_from_path(settings.line_class, path)
+    step = _last_step(instance)
+    return step and getattr(step[0], step[1].attname)
+
+
+def _last_step(instance: Model) -> tuple[Model, Any] | None:
+    """The object, and its field, that holds the product's key; None if the product has been deleted."""
+    for *steps, last in _routes(type(instance), config().line_model, tuple(config().product_paths)):
+        holder: Any = instance
+        for step in steps:
+            holder = holder and getattr(holder, step.name)
+        if holder and getattr(holder, last.attname) is not None:
+            return holder, last
+    return None
+
+
+@cache
+def _routes(model: type[Model], line_model: str, paths: tuple[str, ...]) -> list[list[Any]]:
+    """The rest of each product path, from where `model` joins it. A cart's line joins as an order's."""
+    routes = []
+    for path in paths:
+        hops = get_fields_from_path(apps.get_model(line_model), path)
         for start, hop in enumerate(hops):
-            if isinstance(instance, hop.model):
-                holder: Any = instance
-                for step in hops[start:-1]:
-                    holder = holder and getattr(holder, step.name)
-                if (key := holder and getattr(holder, hops[-1].attname)) is not None:
-                    return key
-    raise BadProduct(
-        f"A {instance._meta.label} is not a {settings.product_class._meta.label}, nor leads to one."
-    )
+            alike = [own for own in model._meta.concrete_fields if own == hop or _same_target(own, hop)]
+            if alike:
+                routes.append([min(alike, key=lambda own: own.name != hop.name), *hops[start + 1 :]])
+                break
+    if not routes:
+        raise BadProduct(f"A {model._meta.label} is not a product, and has no relation that leads to one.")
+    return routes
+
+
+def _same_target(one: "Field[Any, Any]", other: "Field[Any, Any]") -> bool:
+    return one.is_relation and one.related_model is other.related_model

@@ -17,7 +17,7 @@ from recommendations.expressions import Sql
 PLAIN_STATE = frozenset(
     {
         *("model", "base_table", "where", "annotations", "extra", "filter_is_sticky", "used_aliases"),
-        *("alias_cols", "alias_map", "alias_refcount", "external_aliases", "table_map"),
+        *("alias_cols", "alias_map", "alias_refcount", "external_aliases", "table_map", "subq_aliases"),
         *("order_by", "extra_order_by", "default_ordering"),
         *("_annotation_select_cache", "_filtered_relations", "_lookup_joins"),
     }

@@ -76,7 +76,9 @@ class RuleQuery(serializers.Serializer[Any]):
     run = serializers.IntegerField(
         required=False, min_value=1, max_value=2**62, help_text="Default: the live run."
     )
-    product = serializers.CharField(required=False, help_text="Rules with this product on either side.")
+    product = serializers.CharField(
+        required=False, trim_whitespace=False, help_text="Rules with this product on either side."
+    )
     length = serializers.IntegerField(required=False, min_value=2, max_value=1000)
     decision = serializers.ChoiceField([*map(str, Review.KINDS), "none"], required=False)
     min_count = serializers.IntegerField(required=False, min_value=0, max_value=2**31 - 1)

@@ -39,7 +39,9 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "consequent",
-                    models.CharField(db_index=True, max_length=255, verbose_name="suggested product"),
+                    recommendations.models.fields.KeyField(
+                        db_index=True, max_length=255, verbose_name="suggested product"
+                    ),
                 ),
                 ("position", models.PositiveSmallIntegerField(default=1, verbose_name="position")),
                 ("starts_at", models.DateTimeField(blank=True, null=True, verbose_name="from")),
@@ -49,7 +51,10 @@ class Migration(migrations.Migration):
                     "decided_at",
                     models.DateTimeField(default=django.utils.timezone.now, verbose_name="decided"),
                 ),
-                ("lead", models.CharField(db_index=True, editable=False, max_length=255)),
+                (
+                    "lead",
+                    recommendations.models.fields.KeyField(db_index=True, editable=False, max_length=255),
+                ),
                 ("subject", models.CharField(editable=False, max_length=64, unique=True)),
             ],
             options={
@@ -237,8 +242,11 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("antecedent", recommendations.models.fields.KeysField(verbose_name="if the order has")),
-                ("consequent", models.CharField(max_length=255, verbose_name="it also has")),
-                ("lead", models.CharField(editable=False, max_length=255)),
+                (
+                    "consequent",
+                    recommendations.models.fields.KeyField(max_length=255, verbose_name="it also has"),
+                ),
+                ("lead", recommendations.models.fields.KeyField(editable=False, max_length=255)),
                 ("length", models.PositiveSmallIntegerField(verbose_name="products in the rule")),
                 ("ranks", models.TextField(editable=False)),
                 ("count", models.PositiveIntegerField(verbose_name="orders")),

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from recommendations.keys import KEY_LENGTH
-from recommendations.models.fields import KeysField, join_keys
+from recommendations.models.fields import KeyField, KeysField, join_keys
 from recommendations.models.publication import Publication
 
 
@@ -54,7 +54,7 @@ class Decision(models.Model):
 
     kind = models.CharField(_("decision"), max_length=10, choices=Kind)
     antecedent = KeysField(_("for"), blank=True, default=tuple)
-    consequent = models.CharField(_("suggested product"), max_length=KEY_LENGTH, db_index=True)
+    consequent = KeyField(_("suggested product"), max_length=KEY_LENGTH, db_index=True)
     position = models.PositiveSmallIntegerField(_("position"), default=1)
     starts_at = models.DateTimeField(_("from"), null=True, blank=True)
     ends_at = models.DateTimeField(_("until"), null=True, blank=True)
@@ -62,7 +62,7 @@ class Decision(models.Model):
     decided_at = models.DateTimeField(_("decided"), default=timezone.now)
 
     # The product that it is filed under; empty for a decision that holds everywhere.
-    lead = models.CharField(max_length=KEY_LENGTH, db_index=True, editable=False)
+    lead = KeyField(max_length=KEY_LENGTH, db_index=True, editable=False)
     # One decision for each subject. A digest, as the keys together can be too long for an index.
     subject = models.CharField(max_length=64, unique=True, editable=False)
 

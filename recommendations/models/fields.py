@@ -1,4 +1,4 @@
-"""A set of product keys in one text column."""
+"""Columns that hold product keys."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -7,9 +7,10 @@ from urllib.parse import unquote
 from django.db import models
 
 if TYPE_CHECKING:
+    CharField = models.CharField[str, str]
     TextField = models.TextField[Iterable[str], tuple[str, ...]]
 else:
-    TextField = models.TextField
+    CharField, TextField = models.CharField, models.TextField
 
 
 def escape_key(key: str) -> str:
@@ -17,7 +18,7 @@ def escape_key(key: str) -> str:
 
 
 def join_keys(keys: Iterable[str]) -> str:
-    """`|12|31|`: sorted, so equal sets are equal text, and fenced, so `contains` finds whole keys."""
+    """`|12|31|`: sorted, so equal sets are equal text, and fenced, so a search finds whole keys."""
     return "|" + "".join(f"{escape_key(key)}|" for key in sorted(keys))
 
 
@@ -26,8 +27,25 @@ def split_keys(text: str) -> tuple[str, ...]:
     return tuple(map(unquote, keys) if "%" in text else keys)
 
 
+def _exact(parameters: dict[str, Any], connection: Any) -> dict[str, Any]:
+    """MySQL's usual collations take "a", "A" and "a " for one key."""
+    if connection.vendor != "mysql":
+        return parameters
+    return parameters | {
+        "collation": "utf8mb4_nopad_bin" if connection.mysql_is_mariadb else "utf8mb4_0900_bin"
+    }
+
+
+class KeyField(CharField):
+    def db_parameters(self, connection: Any) -> dict[str, Any]:
+        return _exact(super().db_parameters(connection), connection)
+
+
 class KeysField(TextField):
-    """A sorted tuple of keys in Python. Find one with `field__contains=join_keys([key])`."""
+    """A sorted tuple of keys in Python."""
+
+    def db_parameters(self, connection: Any) -> dict[str, Any]:
+        return _exact(super().db_parameters(connection), connection)
 
     def from_db_value(self, value: str | None, *context: Any) -> tuple[str, ...] | None:
         return None if value is None else split_keys(value)

@@ -1,12 +1,14 @@
 from typing import Self
 
 from django.db import models
-from django.db.models import Exists, OuterRef, Q, Subquery
+from django.db.models import Exists, OuterRef, Q, Subquery, Value
+from django.db.models.functions import StrIndex
+from django.db.models.lookups import GreaterThan
 from django.utils.translation import gettext_lazy as _
 
 from recommendations.keys import KEY_LENGTH
 from recommendations.models.decisions import Review
-from recommendations.models.fields import KeysField, join_keys
+from recommendations.models.fields import KeyField, KeysField, join_keys
 from recommendations.models.runs import MiningRun
 
 
@@ -18,7 +20,9 @@ class RuleQuerySet(models.QuerySet["Rule"]):
 
     def about(self, key: str) -> Self:
         """Rules with the product on either side."""
-        return self.filter(Q(consequent=key) | Q(antecedent__contains=join_keys([key])))
+        # Not `contains`, which ignores case on SQLite.
+        found_at = StrIndex("antecedent", Value(join_keys([key])))
+        return self.filter(Q(consequent=key) | Q(GreaterThan(found_at, 0)))
 
     def with_decision(self) -> Self:
         """Adds `decision`: "approve", "block" or None."""
@@ -46,9 +50,9 @@ class Rule(models.Model):
         verbose_name=_("run"),
     )
     antecedent = KeysField(_("if the order has"))
-    consequent = models.CharField(_("it also has"), max_length=KEY_LENGTH)
+    consequent = KeyField(_("it also has"), max_length=KEY_LENGTH)
     # The one product of the antecedent that the rule is filed under.
-    lead = models.CharField(max_length=KEY_LENGTH, editable=False)
+    lead = KeyField(max_length=KEY_LENGTH, editable=False)
     length = models.PositiveSmallIntegerField(_("products in the rule"))
     # Sales ranks of the antecedent's products, then the consequent's: the item codes that scoring works in.
     ranks = models.TextField(editable=False)

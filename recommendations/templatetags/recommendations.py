@@ -1,5 +1,6 @@
 """`{% load recommendations %}`. Each tag takes one product or several."""
 
+from dataclasses import replace
 from typing import Any
 
 from django import template
@@ -13,7 +14,7 @@ from django.utils.safestring import SafeString
 from recommendations.bundles import bundle
 from recommendations.conf import config
 from recommendations.guards import contained, logged
-from recommendations.keys import as_list, is_several
+from recommendations.keys import as_list, is_several, product_behind
 from recommendations.suggestions import Source, Suggestion, suggest
 from recommendations.tracking import token
 
@@ -35,14 +36,17 @@ def also_bought(
     with contained("also_bought"):
         given = as_list(products)
         if suggestions := _suggest(context, given, limit, source):
+            explain = is_several(products) and all(isinstance(each, Model) for each in given)
             return _render(
                 context,
                 "also_bought",
                 placement=placement or ("cart" if is_several(products) else "product"),
-                related=[each for each in suggestions if each.source != Source.POPULAR],
+                related=[
+                    _named(each) if explain else each for each in suggestions if each.source != Source.POPULAR
+                ],
                 popular=[each for each in suggestions if each.source == Source.POPULAR],
                 from_orders=any(each.source == Source.RULE for each in suggestions),
-                explain=is_several(products) and all(isinstance(each, Model) for each in given),
+                explain=explain,
             )
     return ""
 
@@ -78,6 +82,10 @@ def also_bought_script() -> str:
 
 def _suggest(context: Context, products: Any, limit: int, source: str) -> list[Suggestion]:
     return suggest(products, int(limit), _request(context), source.replace(",", " ").split() or list(Source))
+
+
+def _named(suggestion: Suggestion) -> Suggestion:
+    return replace(suggestion, because=tuple(map(product_behind, suggestion.because)))
 
 
 def _request(context: Context) -> Any:

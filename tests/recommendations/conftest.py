@@ -29,8 +29,8 @@ def tea_shop(place_orders):
             *[["tea", "honey", "mug"]] * 8,
             *[["tea", "mug"]] * 6,
             *[["tea", "lemon"]] * 8,
-            *[["bread", "butter"]] * 20,
             *[["bread"]] * 20,
+            *[["bread", "butter"]] * 20,
             ["soap"],
         ]
     )

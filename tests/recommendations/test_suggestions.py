@@ -95,11 +95,7 @@ def everything(request):
 
 def by_subquery(request):
     lines = OrderLine.objects.filter(product=OuterRef("pk"), order__status="placed")
-    return (
-        Product.objects.filter(Exists(lines) | Q(name__contains="100%"))
-        .exclude(stock=7)
-        .order_by("-name")
-    )
+    return Product.objects.filter(Exists(lines) | Q(name__contains="100%")).exclude(stock=7).order_by("-name")
 
 
 def prefetching(request):
