@@ -10,10 +10,12 @@ import efficient_apriori
 import fim
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import rusket
 from mlxtend import frequent_patterns
 from scipy.sparse import csr_matrix
 
+from benchmarks.checksums import Checksum, checksum, hash_coded_sets, hash_sets
 from mining import Baskets, apriori, frequent_itemsets
 
 Lists = list[list[Any]]
@@ -36,12 +38,10 @@ class Case:
 
 @dataclass(frozen=True)
 class Contender:
-    """`rows` turns a result into (items, count) or (antecedent, consequent, count), given the baskets."""
-
     family: str
     variant: str
     prepare: Callable[[Lists, Case], Run]
-    rows: Callable[[Any, Lists, Case], Iterable[tuple[Any, ...]]]
+    checksum: Callable[[Any, Lists, Case], Checksum]
     threads: int = 1
     consequents: tuple[bool, ...] = (True,)  # the values of `Case.any_consequent` that it can do
 
@@ -76,8 +76,9 @@ def _ours(from_lists: bool, threads: int, lists: Lists, case: Case) -> Run:
     return run
 
 
-def _our_rows(result: Any, lists: Lists, case: Case) -> Any:
-    return zip(*(column.tolist() for column in result[:3]), strict=True)
+def _our_checksum(result: Any, lists: Lists, case: Case) -> Checksum:
+    *sides, counts = result[:3]
+    return checksum([hash_coded_sets(side.starts, side.codes, side.items) for side in sides], counts)
 
 
 def _pyfim(algorithm: str, lists: Lists, case: Case) -> Run:
@@ -96,8 +97,15 @@ def _pyfim(algorithm: str, lists: Lists, case: Case) -> Run:
     return partial(getattr(fim, algorithm), [*lists, []], **settings)
 
 
-def _pyfim_rows(result: Any, lists: Lists, case: Case) -> Any:
-    return result if case.min_confidence is None else ((row[1], [row[0]], row[2]) for row in result)
+def _rows_checksum(rows: Iterable[Any]) -> Checksum:
+    *sides, counts = zip(*rows, strict=True)
+    return checksum([hash_sets(side) for side in sides], counts)
+
+
+def _pyfim_checksum(result: Any, lists: Lists, case: Case) -> Checksum:
+    return _rows_checksum(
+        result if case.min_confidence is None else ((row[1], row[:1], row[2]) for row in result)
+    )
 
 
 def _matrix(lists: Lists) -> csr_matrix:
@@ -131,15 +139,18 @@ def _mlxtend(lists: Lists, case: Case) -> Run:
     return _with_rules(mine, frequent_patterns.association_rules, lists, case)
 
 
-def _frame_rows(frame: Any, lists: Lists, case: Case) -> Any:
+def _frame_checksum(frame: Any, lists: Lists, case: Case) -> Checksum:
     items = Baskets.from_lists(lists).items
     names = ["itemsets"] if case.min_confidence is None else ["antecedents", "consequents"]
-    sets = ([[items[code] for code in codes] for codes in _to_list(frame[name])] for name in names)
-    return zip(*sets, np.rint(frame["support"] * len(lists)).astype(int).tolist(), strict=True)
+    columns = (pa.table({name: _arrow_lists(frame[name])})[name].combine_chunks() for name in names)
+    sides = [
+        hash_coded_sets(column.offsets.to_numpy(), column.values.to_numpy(), items) for column in columns
+    ]
+    return checksum(sides, np.rint(frame["support"] * len(lists)))
 
 
-def _to_list(column: Any) -> Any:
-    return column.array.__arrow_array__().to_pylist() if isinstance(column.dtype, pd.ArrowDtype) else column
+def _arrow_lists(column: Any) -> Any:
+    return column if isinstance(column.dtype, pd.ArrowDtype) else list(map(list, column))
 
 
 def _efficient_apriori(lists: Lists, case: Case) -> Run:
@@ -150,10 +161,10 @@ def _efficient_apriori(lists: Lists, case: Case) -> Run:
     return partial(efficient_apriori.apriori, tuples, min_confidence=case.min_confidence, **settings)
 
 
-def _efficient_apriori_rows(result: Any, lists: Lists, case: Case) -> Any:
+def _efficient_apriori_checksum(result: Any, lists: Lists, case: Case) -> Checksum:
     if case.min_confidence is None:
-        return (row for level in result[0].values() for row in level.items())
-    return ((rule.lhs, rule.rhs, rule.count_full) for rule in result[1])
+        return _rows_checksum(row for level in result[0].values() for row in level.items())
+    return _rows_checksum((rule.lhs, rule.rhs, rule.count_full) for rule in result[1])
 
 
 def contenders(cores: int) -> list[Contender]:
@@ -164,7 +175,7 @@ def contenders(cores: int) -> list[Contender]:
                 "alsobought",
                 variant,
                 partial(_ours, bool(variant), threads),
-                _our_rows,
+                _our_checksum,
                 threads,
                 (False, True),
             )
@@ -172,13 +183,13 @@ def contenders(cores: int) -> list[Contender]:
             for threads in thread_counts
         ),
         *(
-            Contender("pyfim", algorithm, partial(_pyfim, algorithm), _pyfim_rows, consequents=(False,))
+            Contender("pyfim", algorithm, partial(_pyfim, algorithm), _pyfim_checksum, consequents=(False,))
             for algorithm in ("eclat", "fpgrowth", "apriori")
         ),
         *(
-            Contender("rusket", method, partial(_rusket, method, threads), _frame_rows, threads)
+            Contender("rusket", method, partial(_rusket, method, threads), _frame_checksum, threads)
             for method, threads in [*(("fpgrowth", n) for n in thread_counts), ("eclat", cores)]
         ),
-        Contender("efficient-apriori", "", _efficient_apriori, _efficient_apriori_rows),
-        Contender("mlxtend", "fpgrowth", _mlxtend, _frame_rows),
+        Contender("efficient-apriori", "", _efficient_apriori, _efficient_apriori_checksum),
+        Contender("mlxtend", "fpgrowth", _mlxtend, _frame_checksum),
     ]

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 MEMORY_LIMIT = 12 * 2**30
-MOST_RUNS = 7
-REPEAT_FOR_SECONDS = 0.6
+FEWEST_RUNS, MOST_RUNS = 2, 7
+REPEAT_FOR_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,10 @@ class Measurement:
     seconds: float  # the best run
     megabytes: float  # the first run's peak, beyond imports and input
     summary: Any
+
+    @property
+    def milliseconds(self) -> float:
+        return 1000 * self.seconds
 
 
 def measure(
@@ -66,7 +70,7 @@ def _measure(
     megabytes, times = _peak_megabytes() - before, [seconds]
     summary = summarise(result)
     del result
-    while len(times) < MOST_RUNS and sum(times) < REPEAT_FOR_SECONDS:
+    while len(times) < FEWEST_RUNS or (len(times) < MOST_RUNS and sum(times) < REPEAT_FOR_SECONDS):
         times.append(_timed(run)[0])
     sender.send(Measurement(min(times), megabytes, summary))
 

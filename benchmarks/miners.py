@@ -14,11 +14,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 from statistics import geometric_mean
-from typing import Any
 
 from benchmarks import datasets
 from benchmarks.contenders import Case, Contender, Lists, Run, contenders
-from benchmarks.isolated import REPEAT_FOR_SECONDS, Measurement, measure
+from benchmarks.isolated import FEWEST_RUNS, MOST_RUNS, Measurement, measure
 from mining.compiled import thread_count
 
 ITEMSETS = [
@@ -70,15 +69,17 @@ def main() -> int:
     parser.add_argument("--peers", nargs="*", choices=peers, default=peers)
     sections = [*SECTIONS, "scaling", "command"]
     parser.add_argument("--sections", nargs="+", choices=sections, default=sections)
-    parser.add_argument("--limit", type=float, default=1.5, help="seconds before a slow peer is stopped")
+    parser.add_argument("--limit", type=float, default=1, help="seconds before a slow peer is stopped")
     options = parser.parse_args()
     chosen = [contender for contender in everyone if contender.family in (OURS, *options.peers)]
 
     print(
-        f"{thread_count()} cores. Each time is the best of the runs that fit in {REPEAT_FOR_SECONDS} s, after "
-        f"a warm-up. A peer is stopped after {options.limit} s, but only if another has finished sooner. "
-        "alsobought starts from `Baskets` or from lists; pyfim and efficient-apriori from lists; rusket from "
-        "a CSR matrix; mlxtend from a one-hot frame. Memory is the peak beyond imports and input."
+        f"{thread_count()} cores. Each time is the best of {FEWEST_RUNS} to {MOST_RUNS} runs, "
+        f"after a warm-up. A peer is stopped after {options.limit} s or twice the fastest peer's time, "
+        "whichever is longer. "
+        "alsobought starts from `Baskets` or from lists; pyfim and efficient-apriori from lists; rusket "
+        "from a CSR matrix; mlxtend from a one-hot frame. Memory is the peak beyond imports and input. "
+        "pyfim makes only rules with one consequent, and the other peers only rules with any."
     )
     chosen[0].prepare(WARM_UP, Case("", 2, 3, 0.5))()  # loads our kernels once, before any fork
     agreed = True
@@ -98,7 +99,8 @@ def race(case: Case, chosen: list[Contender], limit: float) -> Outcomes:
     for contender in chosen:
         if case.min_confidence is None or case.any_consequent in contender.consequents:
             finished = [outcome.seconds for outcome in _finished_peers(outcomes).values()]
-            allowed = max(limit, min(finished)) if finished and contender.family != OURS else OUR_LIMIT
+            allowed = max(limit, 2 * min(finished)) if finished and contender.family != OURS else OUR_LIMIT
+            print(f"{_title(case)}: {contender.name}", file=sys.stderr)
             outcomes[contender] = attempt(contender, load(case.dataset), case, allowed)
     return outcomes
 
@@ -108,13 +110,8 @@ def attempt(contender: Contender, lists: Lists, case: Case, limit: float) -> Mea
         contender.prepare(WARM_UP, replace(case, min_count=2))()
         return contender.prepare(lists, case)
 
-    def checksum(result: Any) -> tuple[int, int]:
-        """How many results, and a hash of their items and counts that ignores their order."""
-        hashes = [hash((*map(frozenset, row[:-1]), row[-1])) for row in contender.rows(result, lists, case)]
-        return len(hashes), sum(hashes)
-
     gc.freeze()
-    return measure(prepare, checksum, limit)
+    return measure(prepare, lambda result: contender.checksum(result, lists, case), limit)
 
 
 def _finished_peers(outcomes: Outcomes) -> dict[Contender, Measurement]:
@@ -146,14 +143,10 @@ def report(section: str, results: dict[Case, Outcomes], chosen: list[Contender])
         rows.append(["geometric mean, shop data", "", "", "", *map(_times, means)])
     headings = ["case", "found", "agree", "fastest peer", *(contender.name for contender in ours)]
     table(f"{section}: speed against the fastest peer", headings, rows)
-    for title, show in (
-        ("milliseconds", lambda got: got.seconds * 1000),
-        ("peak MB", lambda got: got.megabytes),
-    ):
+    for title, unit in (("milliseconds", "milliseconds"), ("peak MB", "megabytes")):
         rows = [
-            [_title(case), *(got if isinstance(got, str) else f"{show(got):,.1f}" for got in cells)]
+            [_title(case), *(_cell(outcomes.get(contender, "n/a"), unit) for contender in chosen)]
             for case, outcomes in results.items()
-            for cells in [[outcomes.get(contender, "n/a") for contender in chosen]]
         ]
         table(f"{section}: {title}", ["case", *(contender.name for contender in chosen)], rows)
     return agreed
@@ -173,15 +166,15 @@ def scaling(cases: list[Case], chosen: list[Contender]) -> None:
                             replace(case, min_count=case.min_count * n),
                             OUR_LIMIT,
                         )
-                    ).seconds
+                    ).milliseconds
                     for n in (1, 10)
                 )
                 rows.append(
                     [
                         _title(case),
                         contender.name,
-                        f"{small * 1000:.1f}",
-                        f"{large * 1000:.1f}",
+                        f"{small:.1f}",
+                        f"{large:.1f}",
                         _times(large / small),
                     ]
                 )
@@ -224,6 +217,10 @@ def _succeeded(outcome: Measurement | str) -> Measurement:
     if isinstance(outcome, str):
         raise SystemExit(f"Our own miner did not finish: {outcome}.")
     return outcome
+
+
+def _cell(outcome: Measurement | str, unit: str) -> str:
+    return outcome if isinstance(outcome, str) else f"{getattr(outcome, unit):,.1f}"
 
 
 def _title(case: Case) -> str:

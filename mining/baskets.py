@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from os import PathLike
 from typing import Any, Self
 
@@ -24,10 +25,10 @@ class Baskets:
     @classmethod
     def from_lists(cls, baskets: Iterable[Iterable[Hashable]]) -> Self:
         """From a collection of hashable items for each basket, oldest first. Empty baskets count."""
-        from mining.encoding import encode_rows, starts_of, without_repeats
+        from mining.encoding import encode_rows, without_repeats
 
         rows = _collections(baskets)
-        starts = starts_of(np.fromiter(map(len, rows), np.int64, len(rows)))
+        starts = np.fromiter(chain([0], map(len, rows)), np.int64, len(rows) + 1).cumsum()
         codes, items = encode_rows(rows, int(starts[-1]))
         return cls(*without_repeats(starts, codes, len(items)), items)
 
@@ -53,15 +54,19 @@ class Baskets:
         line_times: NDArray[np.float64] | None = None,
     ) -> Self:
         """From lines whose baskets are numbered from 0, whose `codes` index `items`, and times in seconds."""
-        from mining.encoding import group_lines, without_repeats
+        from mining.encoding import earliest_times, group_lines, without_repeats
 
         _check_length("items", codes, basket_of_line)
         if min(basket_of_line.min(initial=0), codes.min(initial=0)) < 0 or (codes >= len(items)).any():
             raise InputError("Basket numbers must not be negative, and each code must index items.")
-        size, placed = int(basket_of_line.max()) + 1 if len(codes) else 0, None
+        size = int(basket_of_line.max()) + 1 if len(codes) else 0
+        places, times = np.arange(size), None
         if line_times is not None:
-            basket_of_line, placed = _oldest_first(basket_of_line, line_times, size)
-        return cls(*without_repeats(*group_lines(basket_of_line, codes, size), len(items)), items, placed)
+            _check_length("times", line_times, basket_of_line)
+            times = earliest_times(basket_of_line, line_times, size)
+            oldest_first = np.argsort(times, kind="stable")
+            places[oldest_first], times = np.arange(size), times[oldest_first]
+        return cls(*without_repeats(*group_lines(basket_of_line, codes, places), len(items)), items, times)
 
     @classmethod
     def from_file(cls, path: str | PathLike[str], **options: Any) -> "Baskets":
@@ -101,19 +106,6 @@ class Baskets:
         starts = np.concatenate(([0], np.cumsum(sizes[mask])))
         times = None if self.times is None else self.times[mask]
         return type(self)(starts, self.codes[np.repeat(mask, sizes)], self.items, times)
-
-
-def _oldest_first(
-    basket_of_line: NDArray[np.int32], line_times: NDArray[np.float64], size: int
-) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
-    """Each line's basket, renumbered by time, and each basket's time."""
-    _check_length("times", line_times, basket_of_line)
-    placed = np.full(size, np.inf)
-    np.minimum.at(placed, basket_of_line, line_times)
-    order = np.argsort(placed, kind="stable")
-    position = np.empty(size, np.int32)
-    position[order] = np.arange(size)
-    return position[basket_of_line], placed[order]
 
 
 def _check_length(name: str, column: NDArray[Any], orders: NDArray[Any]) -> None:

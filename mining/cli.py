@@ -122,7 +122,7 @@ def _add_flags(parser: ArgumentParser, own: Flags) -> None:
     for title, flags in (("what is frequent", FREQUENCY), ("what is kept", own), ("limits", LIMITS)):
         group = parser.add_argument_group(title)
         for keyword, settings in flags.items():
-            metavar = {"metavar": "N"} if "type" in settings else {}
+            metavar: dict[str, Any] = {"metavar": "N"} if "type" in settings else {}
             group.add_argument(_flag(keyword), default=SUPPRESS, **settings | metavar)
     parser.add_argument("--format", choices=output.WRITERS, default="table", help="default: table")
     parser.add_argument("--limit", type=int, metavar="N", help="print only the first N")

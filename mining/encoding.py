@@ -14,6 +14,7 @@ from mining.errors import InputError
 
 Codes = NDArray[np.int32]
 Starts = NDArray[np.int64]
+Times = NDArray[np.float64]
 
 MARSHALLED = np.dtype([("tag", "u1"), ("number", "<i4")])
 
@@ -81,16 +82,16 @@ def missing_values(name: str) -> InputError:
     return InputError(f"{name} has missing values (None, NaN or null): leave those out first.")
 
 
-def starts_of(sizes: NDArray[Any]) -> Starts:
-    starts = np.zeros(len(sizes) + 1, np.int64)
-    np.cumsum(sizes, dtype=np.int64, out=starts[1:])
-    return starts
+def earliest_times(basket_of_line: Codes, line_times: Times, basket_count: int) -> Times:
+    times = np.full(basket_count, np.inf)
+    _lower(read_only(basket_of_line, np.int32), read_only(line_times, np.float64), times)
+    return times
 
 
-def group_lines(basket_of_line: Codes, codes: Codes, basket_count: int) -> tuple[Starts, Codes]:
-    """A counting sort by basket."""
-    starts, grouped = np.zeros(basket_count + 2, np.int64), np.empty(len(codes), np.int32)
-    _group(read_only(basket_of_line, np.int32), read_only(codes, np.int32), starts, grouped)
+def group_lines(basket_of_line: Codes, codes: Codes, places: NDArray[np.int64]) -> tuple[Starts, Codes]:
+    """A counting sort, which puts basket `b` at `places[b]`."""
+    starts, grouped = np.zeros(len(places) + 2, np.int64), np.empty(len(codes), np.int32)
+    _group(read_only(basket_of_line, np.int32), read_only(codes, np.int32), places, starts, grouped)
     return starts[:-1], grouped
 
 
@@ -117,14 +118,23 @@ def _number(
 
 
 @lean_kernel
-def _group(basket_of_line: Codes, codes: Codes, starts: Starts, grouped: Codes) -> None:
-    """`starts[basket + 1]` moves from the basket's start to its end as the basket fills."""
+def _lower(basket_of_line: Codes, line_times: Times, times: Times) -> None:
+    for line in range(len(line_times)):
+        if line_times[line] < times[basket_of_line[line]]:
+            times[basket_of_line[line]] = line_times[line]
+
+
+@lean_kernel
+def _group(
+    basket_of_line: Codes, codes: Codes, places: NDArray[np.int64], starts: Starts, grouped: Codes
+) -> None:
+    """`starts[place + 1]` moves from the basket's start to its end as the basket fills."""
     for basket in basket_of_line:
-        starts[basket + 2] += 1
-    for basket in range(2, len(starts)):
-        starts[basket] += starts[basket - 1]
+        starts[places[basket] + 2] += 1
+    for place in range(2, len(starts)):
+        starts[place] += starts[place - 1]
     for line in range(len(codes)):
-        cursor = basket_of_line[line] + 1
+        cursor = places[basket_of_line[line]] + 1
         grouped[starts[cursor]] = codes[line]
         starts[cursor] += 1
 

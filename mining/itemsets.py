@@ -93,11 +93,11 @@ def frequent_itemsets(
     ranked = rank_baskets(baskets, thresholds, np.ones(len(thresholds), bool), budget)
     if kind == "all":
         tree = search(ranked, longest, budget)
-        return Itemsets(tree, np.arange(1, len(tree), dtype=np.uint32), baskets.items)
+        return Itemsets(tree, np.arange(1, len(tree), dtype=np.uint32), baskets.items, budget.threads)
 
     # One level more shows whether the longest sets have supersets.
     tree = search(ranked, longest and longest + 1, budget)
     dropped = tree.lengths > (longest or np.inf)
     dropped[0] = True
     mark_extended(link(tree, ranked, budget)[1], kind == "closed", dropped)
-    return Itemsets(tree, np.flatnonzero(~dropped).astype(np.uint32), baskets.items)
+    return Itemsets(tree, np.flatnonzero(~dropped).astype(np.uint32), baskets.items, budget.threads)

@@ -42,6 +42,7 @@ class Results(ABC, Generic[Row]):
     tree: PrefixTree
     nodes: Nodes  # a row for each result
     items: Sequence[Any]  # code -> the caller's own item
+    threads: int
 
     numeric_columns: ClassVar[tuple[str, ...]]
 
@@ -52,10 +53,10 @@ class Results(ABC, Generic[Row]):
     def _rows(self) -> Iterator[Row]: ...
 
     def _members(self, nodes: Nodes) -> Members:
-        return Members(*self.tree.spell(nodes, self.tree.codes), self.items)
+        return Members(*self.tree.spell(nodes, self.tree.codes, self.threads), self.items)
 
     def _counts(self, nodes: Nodes) -> NDArray[np.int64]:
-        return self.tree.counts[nodes].astype(np.int64)
+        return self.tree.counts.take(nodes).astype(np.int64)
 
     def __len__(self) -> int:
         return len(self.nodes)

@@ -148,7 +148,7 @@ def apriori(
         baskets, thresholds, criteria.antecedent.allowed | criteria.consequent.allowed, budget
     )
     selection = Selection(search(ranked, criteria.max_length, budget), ranked, criteria, budget)
-    return Rules(selection.tree, selection.rules(), baskets.items)
+    return Rules(selection.tree, selection.rules(), baskets.items, budget.threads)
 
 
 def _length(name: str, value: int | None) -> int:

@@ -49,7 +49,7 @@ def link(found: PrefixTree, ranked: RankedBaskets, budget: Budget) -> tuple[Pref
     budget.reserve(8 * len(tree) + 4 * member_count)
     without = budget.array(member_count, np.uint32)
     starts, members = tree.spell(
-        np.arange(len(tree), dtype=np.uint32), np.arange(len(tree.codes), dtype=np.int32)
+        np.arange(len(tree), dtype=np.uint32), np.arange(len(tree.codes), dtype=np.int32), budget.threads
     )
     lattice = Lattice(tree.parents, tree.ranks, tree.counts, table, starts, members, without)
 

@@ -6,10 +6,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.compiled import lean_kernel
-from mining.encoding import starts_of
+from mining.compiled import lean_kernel, run_threads
 
 Nodes = NDArray[np.uint32]
+
+NODES_PER_TASK = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +38,34 @@ class PrefixTree:
     def __len__(self) -> int:
         return len(self.parents)
 
-    def spell(self, nodes: Nodes, names: NDArray[np.int32]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    def spell(
+        self, nodes: Nodes, names: NDArray[np.int32], threads: int
+    ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         """Starts and members: `names[rank]` for each item of each node, in rank order."""
-        starts = starts_of(self.lengths[nodes])
+        nodes, starts = np.ascontiguousarray(nodes), np.zeros(len(nodes) + 1, np.int64)
+        _find_starts(self.lengths, nodes, starts)
         members = np.empty(starts[-1], np.int32)
-        _spell(self.parents, self.ranks, names, np.ascontiguousarray(nodes), starts, members)
+
+        def spell_from(first: int) -> None:
+            _spell(
+                self.parents,
+                self.ranks,
+                names,
+                nodes[first : first + NODES_PER_TASK],
+                starts[first:],
+                members,
+            )
+
+        run_threads(spell_from, range(0, len(nodes), NODES_PER_TASK), threads)
         return starts, members
+
+
+@lean_kernel
+def _find_starts(lengths: NDArray[np.uint8], nodes: Nodes, starts: NDArray[np.int64]) -> None:
+    end = 0
+    for index in range(len(nodes)):
+        end += lengths[nodes[index]]
+        starts[index + 1] = end
 
 
 @lean_kernel
@@ -65,5 +88,5 @@ def _spell(
     for index in range(len(nodes)):
         node = nodes[index]
         for at in range(starts[index + 1] - 1, starts[index] - 1, -1):
-            members[at] = names[ranks[node]]
+            members[np.uint64(at)] = names[ranks[node]]
             node = parents[node]

@@ -123,3 +123,8 @@ def test_groceries(run, data_dir):
     flags = ["--min-support", 0.007, "--min-confidence", 0.5, "--min-lift", 3, "--format", "json"]
     rules = json.loads(run("rules", data_dir / "groceries.csv", *flags).out)
     assert [(rule["count"], rule["support"]) for rule in rules] == [(n, n / 9835) for n in (102, 69, 121)]
+
+
+def test_evaluate_is_a_subcommand(run, orders):
+    file = orders([["tea", "cup"], ["jam", "bread"]] * 50)
+    assert "hit" in run("evaluate", file).out.lower()
