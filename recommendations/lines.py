@@ -17,6 +17,7 @@ from django.db import connections, transaction
 from django.db.models import F, IntegerField, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
+from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from recommendations.conf import config, field_at, stored_field
@@ -38,12 +39,18 @@ class History:
     def digest(self) -> bytes:
         """The same for the same baskets, in whatever order the database gave each one's lines."""
         baskets = self.baskets
-        marks = np.frombuffer(b"".join(sha256(key.encode()).digest()[:8] for key in baskets.items), np.uint64)
-        running = np.cumsum(marks[baskets.codes])  # wraps round, which is what a checksum wants
+        running = np.cumsum(
+            marks(baskets.items)[baskets.codes]
+        )  # wraps round, which is what a checksum wants
         digest = sha256(running[baskets.starts[1:] - 1].tobytes())
         if baskets.times is not None:
             digest.update(baskets.times.tobytes())
         return digest.digest()
+
+
+def marks(keys: Iterable[str]) -> NDArray[np.uint64]:
+    """A random number for each key, the same in every run. A sum of them stands for a set of products."""
+    return np.frombuffer(b"".join(sha256(key.encode()).digest()[:8] for key in keys), "<u8")
 
 
 def read_history(progress: Progress = lambda fraction: None) -> History:

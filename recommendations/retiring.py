@@ -8,7 +8,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Max, Min
 
 from recommendations import snapshots
-from recommendations.models import MiningRun, Rule
+from recommendations.models import MiningRun, Rule, RuleDigests
 
 KEPT_RUNS = 200
 BATCH_ROWS = 20_000
@@ -24,6 +24,7 @@ def retire() -> None:
     ]
     for run in dead:
         _delete_rules(db, run)
+    RuleDigests.objects.exclude(run__in=runs.filter(state__in=MiningRun.WITH_RULES)).delete()
     if dead and db.vendor == "postgresql" and not db.in_atomic_block:
         # Frees the space for the next run, which may come before autovacuum does.
         with db.cursor() as cursor:

@@ -13,7 +13,8 @@ from django.db import router
 from mining.metrics import Metrics
 from mining.rulebook import RuleBook
 from recommendations.bulk import insert_table
-from recommendations.models import MiningRun, Rule
+from recommendations.lines import marks
+from recommendations.models import MiningRun, Rule, RuleDigests
 from recommendations.models.fields import escape_key
 
 CHUNK_RULES = 100_000
@@ -50,7 +51,9 @@ def write_rules(run: MiningRun, book: RuleBook, before_chunk: Callable[[float], 
     rows = _Rows(run, book)
     for start in range(0, len(book), CHUNK_RULES):
         before_chunk(start / len(book))
-        insert_table(Rule, rows.table(slice(start, start + CHUNK_RULES)), router.db_for_write(Rule))
+        chunk = slice(start, start + CHUNK_RULES)
+        insert_table(Rule, rows.table(chunk), router.db_for_write(Rule))
+        RuleDigests.objects.create(first_rule=run.rule_ids[start], run=run, data=rows.digests(chunk))
 
 
 class _Rows:
@@ -59,8 +62,13 @@ class _Rows:
         self._keys = pa.array(book.items, pa.string())
         self._escaped = pa.array(list(map(escape_key, book.items)), pa.string())
         self._ranks = pa.array(np.arange(len(book.items))).cast(pa.string())
+        self._marks = np.append(marks(book.items), np.uint64(0))  # the padding, -1, adds nothing
         # Where each key stands in text order; the last entry sends the padding, -1, to the end.
         self._alphabetical = np.append(pc.rank(self._keys).to_numpy(), len(book.items) + 1)
+
+    def digests(self, rows: slice) -> bytes:
+        given, suggested = self._marks[self._book.antecedent[rows]], self._marks[self._book.consequent[rows]]
+        return bytes((given.sum(axis=1) - suggested).astype("<u8").tobytes())
 
     def table(self, rows: slice) -> pa.Table:
         book = self._book
@@ -72,6 +80,7 @@ class _Rows:
         conviction = metrics.conviction
         return pa.table(
             {
+                "id": np.arange(len(consequent)) + self._run.rule_ids[rows].start,
                 "run_id": np.full(len(consequent), self._run.pk),
                 "antecedent": _join("|", "", *map(self._escaped.take, places), ""),
                 "consequent": self._keys.take(consequent),

@@ -233,6 +233,25 @@ class Migration(migrations.Migration):
             bases=("recommendations.decision",),
         ),
         migrations.CreateModel(
+            name="RuleDigests",
+            fields=[
+                ("first_rule", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("data", models.BinaryField()),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="recommendations.miningrun",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
             name="Rule",
             fields=[
                 (

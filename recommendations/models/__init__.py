@@ -1,7 +1,17 @@
 from recommendations.models.decisions import Decision, HiddenProduct, Pin, Review
 from recommendations.models.publication import Publication
-from recommendations.models.rules import Rule
+from recommendations.models.rules import Rule, RuleDigests
 from recommendations.models.runs import MiningRun
 from recommendations.models.totals import DailyTotal
 
-__all__ = ["DailyTotal", "Decision", "HiddenProduct", "MiningRun", "Pin", "Publication", "Review", "Rule"]
+__all__ = [
+    "DailyTotal",
+    "Decision",
+    "HiddenProduct",
+    "MiningRun",
+    "Pin",
+    "Publication",
+    "Review",
+    "Rule",
+    "RuleDigests",
+]

@@ -75,3 +75,17 @@ class Rule(models.Model):
 
     def __str__(self) -> str:
         return f"{', '.join(self.antecedent)} → {self.consequent}"
+
+
+class RuleDigests(models.Model):
+    """Eight bytes for the products of each of a stretch of rules: two runs compare without their rows."""
+
+    first_rule = models.BigIntegerField(primary_key=True)
+    run = models.ForeignKey(MiningRun, models.DO_NOTHING, db_constraint=False, related_name="+")
+    data = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Digests from rule {self.first_rule}"

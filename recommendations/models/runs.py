@@ -5,6 +5,8 @@ from django.db import models, router
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+IDS_A_RUN = 10**9
+
 
 class MiningRun(models.Model):
     """One attempt to turn the shop's orders into rules."""
@@ -71,6 +73,11 @@ class MiningRun(models.Model):
     @property
     def duration(self) -> timedelta | None:
         return self.finished_at - self.started_at if self.finished_at and self.started_at else None
+
+    @property
+    def rule_ids(self) -> range:
+        """The primary keys of its rules, in the order written: any part of a run is reached with no search."""
+        return range(self.pk * IDS_A_RUN, self.pk * IDS_A_RUN + self.rule_count)
 
     def advance(self, expected: str, **changes: Any) -> bool:
         """Store changes only if the run is still in the expected state: another process may have moved it."""
