@@ -29,7 +29,7 @@ class DecisionForm(forms.ModelForm):  # type: ignore[type-arg]
         super().__init__(*args, **kwargs)
         self._stored = (*self.instance.antecedent, self.instance.consequent)
         if self.instance.pk:
-            self.initial |= {"given": self.instance.antecedent, "suggested": (self.instance.consequent,)}
+            self.initial.update(given=self.instance.antecedent, suggested=(self.instance.consequent,))
 
     def clean_given(self) -> tuple[str, ...]:
         return self._existing(self.cleaned_data["given"])

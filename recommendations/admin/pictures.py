@@ -73,9 +73,9 @@ def _legend() -> list[str]:
 
 def _sample(run: MiningRun) -> list[Rule]:
     """Denser at the bestsellers' end: an even sample would miss the few rules with high support."""
-    ids = stored.span(run)
+    ids = run.rule_ids
     chosen = ids if len(ids) <= DOTS else {ids[len(ids) * step**2 // DOTS**2] for step in range(DOTS)}
-    return [rule for rule in stored.numbered(chosen).order_by("pk") if rule.run_id == run.pk]
+    return list(stored.numbered(chosen).order_by("pk"))
 
 
 def _scatter(sample: Sequence[Rule], marked: Sequence[Rule], link: Link) -> dict[str, Any]:

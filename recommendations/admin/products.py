@@ -70,7 +70,7 @@ class ProductSelect(AutocompleteMixin, forms.Select):
     """The admin's own autocomplete, over keys instead of a foreign key."""
 
     def __init__(self, site: admin.AdminSite, several: bool) -> None:
-        super().__init__(key_field(), site, {"data-width": "100%"})  # type: ignore[arg-type]
+        super().__init__(key_field(), site, {"data-width": "100%"})
         self.allow_multiple_selected = several
 
     def get_url(self) -> str:

@@ -15,20 +15,20 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from recommendations import lease, publishing
+from recommendations import publishing
 from recommendations.admin import findings, stored
 from recommendations.admin.comparison import changes
 from recommendations.admin.desk import ReportAdmin, address, may, require
 from recommendations.admin.rows import rows
 from recommendations.admin.wording import number
 from recommendations.conf import config
-from recommendations.health import health
+from recommendations.health import Health, health
 from recommendations.models import MiningRun
 from recommendations.queueing import queue_run
 
 State = MiningRun.State
 
-PATIENCE = timedelta(seconds=15)  # for a worker to pick a run up
+PATIENCE = timedelta(seconds=15)  # someone is watching, so sooner than `health` would raise an alarm
 SHOWN_CHANGES = 10
 
 
@@ -77,7 +77,7 @@ class MiningRunAdmin(ReportAdmin):
             "approve_first": config().approve_first,
             "earlier": MiningRun.in_state(State.PREVIOUS),
             "history": Paginator(history, self.list_per_page).get_page(request.GET.get("page")),
-            "activity": _activity(),
+            "activity": _activity(status),
         }
         if status.live:
             context |= _findings(status.live)
@@ -85,7 +85,7 @@ class MiningRunAdmin(ReportAdmin):
 
     def progress_view(self, request: HttpRequest) -> HttpResponse:
         """The overview asks for this while a run is under way. No content means that it has ended."""
-        activity = _activity()
+        activity = _activity(health())
         return (
             self.page(request, "progress", {"activity": activity}) if activity else HttpResponse(status=204)
         )
@@ -160,14 +160,16 @@ def _findings(run: MiningRun) -> dict[str, Any]:
     return {
         "tiles": findings.tiles(run),
         "hit_rates": findings.hit_rates(run),
+        "tuned": run.settings.get("TUNE", True) and run.settings.get("RANK_BY", "blend") == "blend",
+        "trimmed": run.report.get("thresholds", {}).get("raised"),
         "missing": findings.what_is_missing(run),
     }
 
 
-def _activity() -> dict[str, Any] | None:
+def _activity(status: Health) -> dict[str, Any] | None:
     """The run under way, or else the one that waits."""
     running, queued = MiningRun.in_state(State.RUNNING), MiningRun.in_state(State.QUEUED)
-    alive = running is not None and lease.is_held()
+    alive = running is not None and not status.stalled
     if queued and not alive:
         return {"run": queued, "waiting": True, "no_worker": timezone.now() - queued.created_at > PATIENCE}
     if running is None:

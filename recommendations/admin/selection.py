@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import F, Lookup, Q, Value
+from django.db.models import Case, F, Lookup, Q, Value, When
 from django.db.models.lookups import Regex
 from django.db.models.sql.compiler import SQLCompiler
 from numpy.typing import NDArray
@@ -21,10 +22,11 @@ from recommendations.models.fields import escape_key
 from recommendations.models.rules import RuleQuerySet
 
 COUNTED = 10_000  # matches are counted this far, which is also the most that one decision takes in
+FEW_PRODUCTS = 4  # up to which looking for each in turn beats splitting every antecedent
 NARROWING = ("product", "rule", "decision", "length", "min_count", *(f"min_{name}" for name in METRICS))
 
 
-class AntecedentHasAny(Lookup):  # type: ignore[type-arg]
+class AntecedentHasAny(Lookup):
     """One pass over each antecedent, however many keys there are."""
 
     prepare_rhs = False
@@ -78,14 +80,18 @@ class Selection:
         return len(self._some) if len(self._some) <= COUNTED else None
 
     def rows(self, start: int, stop: int) -> list[Rule]:
-        if self._changed is not None and not self._filtered and not self._wanted.get("order"):
-            return list(stored.numbered(self._changed[start:stop].tolist()).order_by("pk"))
-        return list(self.ordered()[start:stop])
+        if self._filtered or self._wanted.get("order"):
+            return list(self.ordered()[start:stop])
+        ids = self.run.rule_ids if self._changed is None else self._changed
+        return list(stored.numbered(ids[start:stop]).order_by("pk"))
 
     def ordered(self) -> RuleQuerySet:
         """Unless told otherwise, as they were written: the bestseller's rules first."""
         rules = stored.numbered(self._some) if self._filtered and self.count is not None else self._matching
-        if not (order := self._wanted.get("order")):
+        order, product = self._wanted.get("order"), self._wanted.get("product")
+        if product and not order:  # as on its page: its own rules first, from the best
+            return rules.order_by(Case(When(antecedent=(product,), then=0), default=1), "-score", "pk")
+        if not order:
             return rules.order_by("pk")
         metric, infinite = F(order.lstrip("-")), True if order.endswith("conviction") else None
         falling = order.startswith("-")
@@ -103,7 +109,9 @@ class Selection:
         rules = self._within_reach().filter(*self._thresholds())
         if wanted.get("product"):
             rules = rules.about(wanted["product"])
-        if self._found:
+        if self._found and len(self._found) <= FEW_PRODUCTS:
+            rules &= reduce(or_, map(Rule.objects.all().about, self._found))
+        elif self._found:
             rules = rules.filter(with_any_product(self._found, Q(length__gt=2)))
         if decision := wanted.get("decision"):
             rules = rules.decided(None if decision == "none" else decision)
@@ -118,7 +126,7 @@ class Selection:
             decided = Review.objects.filter(kind=wanted["decision"]).values_list("antecedent", flat=True)
             rules = stored.filed_under(self.run, set().union(*decided.distinct()))
         elif self._changed is None:
-            return stored.all_of(self.run)
+            return stored.within(self.run.rule_ids)
         else:
             return stored.numbered(self._changed.tolist())
         return rules if self._changed is None else rules & stored.numbered(self._changed.tolist())

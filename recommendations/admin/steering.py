@@ -44,23 +44,37 @@ def steer(request: HttpRequest, action: str, subjects: Sequence[Subject]) -> Non
     model, by = HiddenProduct if action == HIDE else Review, request.user.get_username()
     kind = BLOCK if action == UNDO else action  # approving and blocking share a subject
     made = [model(kind=kind, decided_by=by, **subject._asdict()).filed() for subject in subjects]
-    on_these = model.objects.filter(KeyIn("subject", [decision.subject for decision in made]))
     with transaction.atomic(router.db_for_write(Decision)):
+        if action == APPROVE and not (made := _unless_blocked(request, made)):
+            return
         if action != UNDO:
             decisions.record(made)
-        affected = labelled(on_these.all())
-        if not affected:
+        on_these = model.objects.filter(_same_subjects(made))
+        if not (affected := labelled(on_these.all())):
             messages.info(request, _("There was no decision to undo."))
             return
-        LogEntry.objects.log_actions(
-            request.user.pk,  # type: ignore[arg-type]
-            affected,  # type: ignore[arg-type]
-            DELETION if action == UNDO else CHANGE,
-            "" if action == UNDO else affected[0].get_kind_display(),
-        )
+        flag, note = (DELETION, "") if action == UNDO else (CHANGE, affected[0].get_kind_display())
+        LogEntry.objects.log_actions(request.user.pk, affected, flag, note)  # type: ignore[arg-type]
         if action == UNDO:
             on_these.delete()
     messages.success(request, _outcome(action, affected))
+
+
+def _same_subjects(made: list[Decision]) -> KeyIn:
+    return KeyIn("subject", [decision.subject for decision in made])
+
+
+def _unless_blocked(request: HttpRequest, made: list[Decision]) -> list[Decision]:
+    """Approving a whole page, or every match, must not lift the blocks among them."""
+    blocked = set(Review.objects.filter(_same_subjects(made), kind=BLOCK).values_list("subject", flat=True))
+    if blocked:
+        note = ngettext(
+            "%(count)s blocked rule stays blocked. Undo the block first to approve it.",
+            "%(count)s blocked rules stay blocked. Undo the blocks first to approve them.",
+            len(blocked),
+        )
+        messages.warning(request, note % {"count": number(len(blocked))})
+    return [decision for decision in made if decision.subject not in blocked]
 
 
 def labelled(stored: Iterable[Any], names: Names | None = None) -> list[Any]:

@@ -1,11 +1,6 @@
 """Reach a run's rules quickly, in a table that has only its primary key and an index on (run, lead)."""
 
 from collections.abc import Iterable
-from threading import Lock
-from typing import Any
-
-from cachetools import LRUCache, cached
-from django.db.models import F, Max, Min
 
 from recommendations.expressions import KeyIn
 from recommendations.models import MiningRun, Rule
@@ -25,23 +20,9 @@ def baseline(run: MiningRun, runs: dict[str, MiningRun]) -> MiningRun | None:
     return runs.get(State.PREVIOUS if run.state == State.LIVE else State.LIVE)
 
 
-def identity(*runs: MiningRun) -> tuple[Any, ...]:
-    """A cache key. A finished run's rules never change, but a restored database may reuse its number."""
-    return tuple((run.pk, run.created_at) for run in runs)
-
-
-@cached(LRUCache(16), identity, Lock())
-def span(run: MiningRun) -> range:
-    """The primary keys among which the run's rules lie."""
-    ends = Rule.objects.filter(run=run).aggregate(first=Min(F("pk") + 0), last=Max(F("pk") + 0))
-    return range(ends["first"] or 0, (ends["last"] or -1) + 1)
-
-
-def all_of(run: MiningRun, within: range | None = None) -> RuleQuerySet:
-    """For reading straight through: `+ 0` keeps the database from fetching every row by way of the index."""
-    keys = span(run) if within is None else within
-    rules: RuleQuerySet = Rule.objects.alias(of_run=F("run_id") + 0)
-    return rules.filter(of_run=run.pk, pk__gte=keys.start, pk__lt=keys.stop)
+def within(ids: range) -> RuleQuerySet:
+    """For reading straight through. Naming the run would have the database fetch each row by the index."""
+    return Rule.objects.filter(pk__gte=ids.start, pk__lt=ids.stop)
 
 
 def filed_under(run: MiningRun, keys: Iterable[str]) -> RuleQuerySet:

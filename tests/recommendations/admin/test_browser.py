@@ -85,6 +85,14 @@ def test_ticking_the_page(page, tea_shop):
     expect(page.locator("#rules .ab-approve")).to_have_count(2)
 
 
+def test_a_rows_button_keeps_the_place_in_the_list(page, tea_shop):
+    page.set_viewport_size({"width": 1280, "height": 300})
+    page.goto(ROOT + "rule/")
+    last = page.locator("#rules tbody tr").last
+    last.get_by_role("button", name="Block").click()
+    expect(last.locator(".ab-block")).to_be_in_viewport()
+
+
 def test_pictures_lead_to_rules_and_names_stay_text(page, tea_shop):
     Product.objects.filter(name="honey").update(name="<script>")
     open_tab(page, "Pictures")

@@ -1,12 +1,14 @@
 import random
 from itertools import combinations
 
+import numpy as np
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from recommendations import decisions
-from recommendations.admin import comparison, export, rules, selection
+from mining.rulebook import RuleBook
+from recommendations import decisions, storing
+from recommendations.admin import export, rules, selection
 from recommendations.admin.rules import RuleAdmin
 from recommendations.admin.wording import Subject, percent
 from recommendations.models import MiningRun, Rule
@@ -20,37 +22,41 @@ def label(rule, names):
     return f"{' + '.join(names[key] for key in rule.antecedent)} → {names[rule.consequent]}"
 
 
+def write_run(state, subjects, keys, chance):
+    """Each run ranks the products in its own way, and so files the same rule under another lead."""
+    chance.shuffle(keys)
+    codes = [sorted(map(keys.index, antecedent), reverse=True) for antecedent, _ in subjects]
+    counts = np.array([chance.randint(2, 100) for _ in subjects])
+    book = RuleBook(
+        np.array([[*each, -1, -1][:3] for each in codes]),
+        np.array([keys.index(consequent) for _, consequent in subjects]),
+        counts,
+        antecedent_count=np.maximum(counts, [chance.choice([50, 100]) for _ in subjects]),
+        score=np.array([chance.random() for _ in subjects]),
+        cart_score=np.ones(len(subjects)),
+        items=keys,
+        item_counts=np.array([chance.randint(100, 200) for _ in keys]),
+        baskets=1000,
+        scorer=None,
+        report={},
+    )
+    run = MiningRun.objects.create(state=state, rule_count=len(book))
+    storing.write_rules(run, book, lambda done: None)
+    return run
+
+
 @pytest.fixture
 def two_runs(db, monkeypatch):
     """Random rules of two to four products in a previous and a live run, some with decisions."""
     monkeypatch.setattr(RuleAdmin, "list_per_page", 1000)
-    monkeypatch.setattr(comparison, "CHUNK", 70)
+    monkeypatch.setattr(storing, "CHUNK_RULES", 70)
     chance = random.Random(1)
     names = {str(Product.objects.create(sku=name.upper(), name=name).pk): name for name in NAMES}
     antecedents = [keys for size in (1, 2, 3) for keys in combinations(sorted(names), size)]
     possible = [(keys, key) for keys in antecedents[::7] for key in names if key not in keys]
-    runs = [MiningRun.objects.create(state=state, rule_count=300) for state in ("previous", "live")]
-    rows = [
-        Rule(
-            run=run,
-            antecedent=keys,
-            consequent=key,
-            lead=chance.choice(keys),
-            length=len(keys) + 1,
-            count=chance.randint(2, 99),
-            antecedent_count=100,
-            support=chance.randint(1, 100) / 1000,
-            confidence=chance.randint(1, 100) / 100,
-            lift=chance.randint(10, 90) / 10,
-            conviction=chance.choice([None, 1.5, 2, 3]),
-            score=1,
-            cart_score=1,
-        )
-        for run in runs
-        for keys, key in chance.sample(possible, 300)
+    runs = [
+        write_run(state, chance.sample(possible, 300), list(names), chance) for state in ("previous", "live")
     ]
-    chance.shuffle(rows)  # as when a stalled run writes among the rows of the next
-    Rule.objects.bulk_create(rows)
     decided = {each: chance.choice(["approve", "block"]) for each in chance.sample(possible, 60)}
     for (keys, key), kind in decided.items():
         getattr(decisions, kind)(keys, key)
@@ -74,6 +80,7 @@ def test_filters_in_any_combination_agree_with_brute_force(desk, two_runs, monke
 
     filters = [
         ("q", "red", has("red")),
+        ("q", "n", has("n")),
         ("q", "JUG blue", has("blue jug")),
         ("product", key, lambda r: key in (*r.antecedent, r.consequent)),
         ("length", 2, lambda r: r.length == 2),
@@ -109,6 +116,8 @@ def test_filters_in_any_combination_agree_with_brute_force(desk, two_runs, monke
         expected = [rule for rule in among if all(holds(rule) for _, holds in chosen.values())]
         if order := chance.choice(["", "", "-lift", "support", "-conviction", "conviction", "-confidence"]):
             expected.sort(key=lambda rule: getattr(rule, order.lstrip("-")) or 1e9, reverse=order[0] == "-")
+        elif "product" in chosen:
+            expected.sort(key=lambda rule: (rule.antecedent != (key,), -rule.score))
         query = query | {name: value for name, (value, _) in chosen.items()} | {"order": order}
         assert desk.rules(**query) == [label(rule, names) for rule in expected], query
 

@@ -36,6 +36,16 @@ def test_the_overview_gives_coverage_and_hit_rate(desk, tea_shop):
     assert "2.5× the hits of bestsellers Suggestions 30.0% Bestsellers 12.0%" in page
 
 
+def test_it_says_why_there_is_no_hit_rate_and_when_rules_were_trimmed(desk, tea_shop):
+    page = desk.text("miningrun/")
+    assert "The test needs more orders" in page
+    assert "limit allows" not in page
+    MiningRun.objects.update(settings={"TUNE": False}, report={"thresholds": {"raised": True}})
+    page = desk.text("miningrun/")
+    assert "turn tuning off" in page
+    assert "limit allows" in page
+
+
 def test_overdue_and_failed_runs_are_warned_of(desk, tea_shop):
     Publication.objects.update(refreshed_at=timezone.now() - timedelta(days=3))
     failed = MiningRun.objects.create(state="failed", error="The disk is full.")

@@ -17,20 +17,28 @@ def tea(tea_shop):
     return tea_shop["tea"]
 
 
-def test_block_approve_and_undo_in_bulk(desk, tea, tea_shop):
+def test_block_and_undo_in_bulk(desk, tea, tea_shop):
     chosen = [subject(tea, tea_shop[name]) for name in ("honey", "mug")]
     assert "Blocked 2 rules." in text(desk.post("rule/", action="block", selected=chosen))
     assert not {"honey", "mug"} & set(suggested(tea))
     assert sorted(desk.rules(decision="block")) == ["tea → honey", "tea → mug"]
 
-    desk.post("rule/", action="approve", selected=chosen)
-    assert list(Review.objects.values_list("kind", "decided_by")) == [("approve", "admin")] * 2
-    assert {"honey", "mug"} <= set(suggested(tea))
+    assert set(Review.objects.values_list("decided_by", flat=True)) == {"admin"}
 
     assert "Undid 2 decisions." in text(desk.post("rule/", action="undo", selected=chosen))
     assert not Decision.objects.exists()
     undos = LogEntry.objects.filter(action_flag=DELETION, user__username="admin")
-    assert sorted(entry.object_repr for entry in undos) == ["Approved: tea → honey", "Approved: tea → mug"]
+    assert sorted(entry.object_repr for entry in undos) == ["Blocked: tea → honey", "Blocked: tea → mug"]
+    assert {"honey", "mug"} <= set(suggested(tea))
+
+
+def test_approving_lifts_no_block_but_blocking_replaces_an_approval(desk, tea, tea_shop):
+    decisions.block(tea, tea_shop["mug"])
+    chosen = [subject(tea, tea_shop[name]) for name in ("honey", "mug")]
+    assert "1 blocked rule stays blocked" in text(desk.post("rule/", action="approve", selected=chosen))
+    assert (desk.rules(decision="approve"), desk.rules(decision="block")) == (["tea → honey"], ["tea → mug"])
+    desk.post("rule/", action="block", selected=chosen)
+    assert desk.rules(decision="approve") == []
 
 
 def test_a_selection_outlives_the_rows_that_it_was_made_from(desk, tea):

@@ -4,19 +4,33 @@
     const POLL_MILLISECONDS = 1500;
 
     for (const box of document.querySelectorAll('[data-tick-page], [name="all"]')) {
-        const rows = box.form.querySelectorAll('[name="selected"]');
+        const ticks = box.form.querySelectorAll('[name="selected"]');
         box.addEventListener('change', () => {
-            rows.forEach((row) => { row.checked = box.checked; });
+            ticks.forEach((tick) => { tick.checked = box.checked; });
             if (!box.checked && box.form.elements.all) {
                 box.form.elements.all.checked = false;
             }
         });
         // "All" is no longer true once one rule is unticked.
-        rows.forEach((row) => row.addEventListener('change', () => { box.checked &&= row.checked; }));
+        ticks.forEach((tick) => tick.addEventListener('change', () => { box.checked &&= tick.checked; }));
     }
 
     for (const form of document.querySelectorAll('[data-submit-on-choice]')) {
         django.jQuery(form).on('change', 'select', () => form.submit());
+    }
+
+    // A row's button reloads the page: come back to the same place in the list.
+    const PLACE = `alsobought ${window.location.href}`;
+    const rows = [...document.querySelectorAll('#rules tbody tr')];
+    rows.forEach((row, index) => row.addEventListener('click', (event) => {
+        if (event.target.matches('button')) {
+            sessionStorage.setItem(PLACE, JSON.stringify([index, row.getBoundingClientRect().top]));
+        }
+    }));
+    const [index, top] = JSON.parse(sessionStorage.getItem(PLACE)) ?? [];
+    sessionStorage.removeItem(PLACE);
+    if (rows[index]) {
+        window.scrollBy(0, rows[index].getBoundingClientRect().top - top);
     }
 
     const progress = document.querySelector('[data-progress]');

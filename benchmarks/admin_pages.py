@@ -1,0 +1,164 @@
+"""Time each admin page with two million synthetic rules live, and as many again kept for rollback.
+
+    python -m benchmarks.admin_pages [sqlite] [postgresql]
+
+Each time is the median of three whole requests. The admin keeps no cache of its own.
+"""
+
+import multiprocessing
+import os
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from datetime import date, timedelta
+from typing import Any
+
+import django
+import numpy as np
+
+from mining.rulebook import RuleBook
+from mining.scoring import Scorer
+from tests import servers
+
+PRODUCTS, RULES_EACH, DECISIONS = 40_000, 50, 1_000
+COLOURS, THINGS = ("red", "blue", "green", "white"), 100
+
+PAGES = {
+    "overview": "miningrun/",
+    "rules": "rule/",
+    "rules, page 20,000": "rule/?page=20000",
+    "rules by lift": "rule/?order=-lift",
+    "rules by conviction": "rule/?order=-conviction",
+    "filter that many pass, by lift": "rule/?min_confidence=50&order=-lift",
+    "filter that few pass": "rule/?min_confidence=99&min_lift=95",
+    "blocked": "rule/?decision=block",
+    "not reviewed": "rule/?decision=none",
+    "not reviewed, by lift": "rule/?decision=none&order=-lift",
+    "one product's rules": "rule/?product=31000",
+    "search, 1 product": "rule/?q=SKU31000",
+    "search, 100 products": "rule/?q=red+thing-40",
+    "search, 10,000 products, by lift": "rule/?q=red&order=-lift",
+    "new in this run": "rule/?change=new",
+    "new in this run, by lift": "rule/?change=new&order=-lift",
+    "a run's additions and drops": "miningrun/2/change/",
+    "pictures": "rule/pictures/?product=31000",
+    "preview of a cart": "rule/preview/?products=5&products=31000",
+    "autocomplete": "rule/products/?term=red",
+    "approved and blocked": "review/",
+    "sales, a year": "dailytotal/?days=365",
+}
+
+
+def main() -> None:
+    vendors = sys.argv[1:] or ["sqlite", "postgresql"]
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        results = pool.map(_on, vendors, chunksize=1)
+    print(f"| page, {PRODUCTS * RULES_EACH:,} rules | queries | {', ms | '.join(vendors)}, ms |")
+    print("|---|---:|" + "---:|" * len(vendors))
+    for name in PAGES:
+        queries, seconds = zip(*(result[name] for result in results), strict=True)
+        print(f"| {name} | {max(queries)} | {' | '.join(f'{1000 * each:,.0f}' for each in seconds)} |")
+
+
+def _on(vendor: str) -> dict[str, tuple[int, float]]:
+    with ExitStack() as stack:
+        url = stack.enter_context(servers.postgresql()).url if vendor == "postgresql" else ""
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        os.environ.update(
+            DJANGO_SETTINGS_MODULE="shop.settings", DATABASE_URL=url, SHOP_STATE_DIR=folder, REDIS_URL=""
+        )
+        django.setup()
+        fill()
+        return measure(PAGES)
+
+
+def fill() -> None:
+    from django.contrib.auth.models import User
+    from django.core.management import call_command
+    from django.db import connection
+
+    from recommendations import decisions, storing
+    from recommendations.models import DailyTotal, MiningRun, Review, Rule
+    from shop.models import Product
+
+    call_command("migrate", verbosity=0)
+    User.objects.create_superuser("admin")
+    Product.objects.bulk_create(
+        Product(pk=n, sku=f"SKU{n:05}", name=f"{COLOURS[n // THINGS % 4]} thing-{n % THINGS:02} no. {n}")
+        for n in range(1, PRODUCTS + 1)
+    )
+    for seed, state in enumerate(("previous", "live")):
+        run, book = MiningRun.objects.create(state=state, ranking="{}"), _book(seed)
+        storing.summarise(run, book)
+        storing.write_rules(run, book, lambda done: None)
+        run.save()
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")
+    some = Rule.objects.filter(pk__in=list(run.rule_ids[:: run.rule_count // DECISIONS]))
+    decisions.record(
+        Review(kind="block", antecedent=rule.antecedent, consequent=rule.consequent) for rule in some
+    )
+    DailyTotal.objects.bulk_create(
+        DailyTotal(
+            day=date.today() - timedelta(back), placement=placement, source=source, clicks=9, revenue=5
+        )
+        for back in range(365)
+        for placement in ("product", "cart", "bundle")
+        for source in ("rule", "pinned", "popular")
+    )
+
+
+def _book(seed: int) -> RuleBook:
+    """One rule in five has three products, and one in twenty-five differs from seed to seed."""
+    lead, place = np.divmod(np.arange(PRODUCTS * RULES_EACH), RULES_EACH)
+    other = np.where(place % 5 == 4, (lead + 1) % PRODUCTS, -1)
+    consequent = (lead + 2 + 701 * place + seed * ((lead + place) % 25 == 0)) % PRODUCTS
+    draw = np.random.default_rng(seed)
+    sales, count = draw.integers(500, 5000, PRODUCTS), draw.integers(2, 500, len(lead))
+    score = 1 / (1 + place)
+    return RuleBook(
+        np.column_stack([lead, other]),
+        consequent,
+        count,
+        antecedent_count=count + draw.integers(0, 500, len(lead)),
+        score=score,
+        cart_score=score,
+        items=[str(key) for key in range(1, PRODUCTS + 1)],
+        item_counts=sales,
+        baskets=100_000,
+        scorer=Scorer(np.arange(10), np.zeros(10), np.zeros(10)),
+        report={},
+    )
+
+
+def measure(pages: dict[str, str]) -> dict[str, tuple[int, float]]:
+    from django.contrib.auth.models import User
+    from django.db import connection
+    from django.test import Client
+    from django.test.utils import CaptureQueriesContext
+
+    client = Client(SERVER_NAME="localhost")
+    client.force_login(User.objects.get())
+    _get(client, "pin/")  # imports and templates
+    results = {}
+    for name, address in pages.items():
+        with CaptureQueriesContext(connection) as queries:
+            first = _get(client, address)
+        count = len(queries)
+        results[name] = count, statistics.median([first, _get(client, address), _get(client, address)])
+    return results
+
+
+def _get(client: Any, address: str) -> float:
+    started = time.perf_counter()
+    response = client.get(f"/admin/recommendations/{address}")
+    seconds = time.perf_counter() - started
+    if response.status_code != 200 or b"ab-empty" in response.content or b"errorlist" in response.content:
+        raise RuntimeError(f"{address} answered {response.status_code}, or with nothing to show.")
+    return seconds
+
+
+if __name__ == "__main__":
+    main()
