@@ -10,7 +10,7 @@ import numpy as np
 
 from mining.files.columns import Cells, Column, clean
 from mining.files.layout import Layout, padding_of
-from mining.files.one_hot import NO, YES
+from mining.files.one_hot import YES, is_no
 from mining.files.tables import Row, Table, check_width, pick
 
 # WooCommerce packs a line into a cell: "name:Kettle|product_id:30|sku:007|quantity:1|total:39.00".
@@ -55,7 +55,7 @@ def _spread(rows: list[Row], orders: Cells, layout: Layout, padding: set[str]) -
         # Numbered headings may stop short of the longest basket.
         keep = np.isin(position, layout.slots) | (position >= len(layout.header))
     if layout.kind == "one-hot":
-        keep &= text.where(lambda value: value.lower() not in NO)
+        keep &= ~text.where(is_no)
     else:
         keep &= text.where(lambda value: value not in padding)
     lines, text, position = orders.take(row[keep]), text.take(keep), position[keep]

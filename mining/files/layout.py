@@ -28,6 +28,11 @@ class Layout:
     def __str__(self) -> str:
         start = f", from row {self.top + 1}" if self.top else ""
         roles = [f"{role.replace('_', ' ')}: {self.heading(at)}" for role, at in self.roles.items()]
+        if self.kind == "one-hot":
+            used = {*self.roles.values(), *(self.slots or [])}
+            roles += [
+                f"ignored: {quoted(name)}" for at, name in enumerate(self.header) if name and at not in used
+            ]
         return KINDS[self.kind] + start + (f" ({', '.join(roles)})" if roles else "")
 
 

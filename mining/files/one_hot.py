@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import chain, takewhile
 
 from mining.files.headers import check_named_columns, key, order_roles
@@ -15,6 +16,10 @@ FLAGS = YES | NO
 _WHOLE = re.compile(r"-?\d+([.,]0+)?|\d(\.\d+)?e\+\d+")
 
 
+def is_no(text: str) -> bool:
+    return _plain(text) in NO
+
+
 def one_hot_layout(head: list[Row], tops: list[int], options: FileOptions) -> Layout | None:
     top = max(tops, key=lambda top: sum(map(bool, head[top][1:])))  # the header has no gaps
     header, body = head[top], rows_below(head, top)
@@ -23,7 +28,7 @@ def one_hot_layout(head: list[Row], tops: list[int], options: FileOptions) -> La
     names = Counter(name for name in header if name)
     if not options.layout and (names.total() > 2 * len(names) or _names_recur(names, body)):
         return None
-    columns = {at: Counter(map(str.lower, column_of(body, at))) for at, name in enumerate(header) if name}
+    columns = {at: Counter(map(_plain, column_of(body, at))) for at, name in enumerate(header) if name}
     # A product may be called "Date" or "Basket": then its column holds flags like the others.
     roles = {
         role: at
@@ -54,6 +59,13 @@ def _names_recur(names: Counter[str], body: list[Row]) -> bool:
     return any(not _is_count(name.lower()) for name in names.keys() & chain.from_iterable(body))
 
 
+@lru_cache(1024)
+def _plain(text: str) -> str:
+    """0.00 and 0E+00 are 0."""
+    text = text.lower()
+    return f"{float(text.replace(',', '.')):g}" if _WHOLE.fullmatch(text) else text
+
+
 def _is_count(text: str) -> bool:
     return text in FLAGS or bool(_WHOLE.fullmatch(text))
 
@@ -67,9 +79,11 @@ def _holds_counts(cells: Counter[str]) -> bool:
 def _fits(layout: Layout, body: list[Row], cells: Counter[str]) -> bool:
     """Whether the cells are unlike baskets of numbered products, and unlike columns of amounts."""
     names = [layout.header[slot].lower() for slot in layout.slots or []]
-    if not cells.keys().isdisjoint(set(names) - FLAGS) or not cells.keys() - {""}:
+    if not cells.keys().isdisjoint(set(names) - FLAGS):
         return False
-    if sum(number for text, number in cells.items() if not _is_count(text)) > 1 + cells.total() / 50:
+    strays = sum(number for text, number in cells.items() if not _is_count(text))
+    bought = cells.total() - strays - sum(cells[text] for text in NO)
+    if strays >= bought or strays > 1 + cells.total() / 50:
         return False
     flags = sum(cells[text] for text in FLAGS)
     zeros = sum(cells[text] for text in NO if text)

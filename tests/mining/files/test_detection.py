@@ -3,6 +3,7 @@
 import pytest
 
 from mining.errors import InputError
+from mining.files import OrderFile
 from tests.mining.files.samples import contents, values
 
 AB_A = [{"a", "b"}, {"a"}]
@@ -25,6 +26,7 @@ AB_A = [{"a", "b"}, {"a"}]
         (",0,1\n0,a,b\n1,a,\n", AB_A),
         (",b\n0,\"['a', 'b']\"\n1,['a']\n", AB_A),
         *((f"a,b,{x},{x},{x}\na,{x},{x},{x},{x}\n", AB_A) for x in ("nan", "NA", "None", "0")),
+        ("a,b,c\n1.00,1E+00,0\n1,0.00,0\n0E+00,0,0\n", AB_A),
         ("V1,V2\na,b\na,\n", AB_A),
         ("tid,Product\n1,\"['a', 'b']\"\n2,['a']\n", AB_A),
         ('items\n"a, b"\na\n', AB_A),
@@ -88,6 +90,11 @@ def test_the_message_names_the_option_that_settles_it(saved, text, message, opti
 def test_files_that_are_refused(saved, text, message):
     with pytest.raises(InputError, match=message):
         contents(saved(text))
+
+
+def test_the_description_names_the_columns_that_are_not_products(saved):
+    with OrderFile(saved("Title\norder,a,b,Remarks\n7,1,0,call first\n")) as file:
+        assert file.describe() == "a product a column, from row 2 (order: 'order', ignored: 'Remarks')"
 
 
 def test_a_mistyped_column_lists_the_headings(saved):
