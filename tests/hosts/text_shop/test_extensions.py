@@ -1,7 +1,6 @@
 """Each extension point, used as docs/integration.md describes it."""
 
 import re
-import shutil
 import subprocess
 from datetime import timedelta
 from pathlib import Path
@@ -169,16 +168,16 @@ class TestTranslation(Host):
     ):
         with skip_if_not_installed():
             find_program("xgettext")
-        app = shutil.copytree(Path(recommendations.__file__).parent, tmp_path / "recommendations")
-        (app / "locale").mkdir(exist_ok=True)
-        monkeypatch.chdir(app)
-        call_command("makemessages", "--locale=de", "--no-wrap", verbosity=0)
-        messages = app / "locale/de/LC_MESSAGES/django.po"
+        (tmp_path / "alsobought").symlink_to(recommendations.__path__[0])
+        (tmp_path / "locale").mkdir()
+        monkeypatch.chdir(tmp_path)
+        call_command("makemessages", "--locale=de", "--symlinks", "--no-wrap", verbosity=0)
+        messages = tmp_path / "locale/de/LC_MESSAGES/django.po"
         # Mark every string that was found, so that one which was not stands out.
         marked = re.sub(r'msgid "(.+)"\nmsgstr ""', r'msgid "\1"\nmsgstr "«\1»"', messages.read_text())
         messages.write_text(marked)
         subprocess.run(["msgfmt", "-o", messages.with_suffix(".mo"), messages], check=True)
-        settings.LOCALE_PATHS = [app / "locale"]
+        settings.LOCALE_PATHS = [tmp_path / "locale"]
 
         german = {"headers": {"Accept-Language": "de"}}
         assert "«" not in client.get("/articles/tea/").text

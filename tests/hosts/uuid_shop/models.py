@@ -25,6 +25,15 @@ class Product(Keyed):
         return self.title
 
 
+class Book(Product):
+    pages = models.IntegerField()
+
+
+class ShopWindow(Product):
+    class Meta:
+        proxy = True
+
+
 class Variant(Keyed):
     product = models.ForeignKey(Product, models.CASCADE, related_name="variants")
     stock = models.IntegerField(default=5)

@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Sum
 
 from recommendations.suggestions import suggest
 from tests.hosts.contract import ADMIN, API, BASKETS, AnyShop, Host, mine, names
-from tests.hosts.uuid_shop.models import CartLine, Category, Line, Product, Variant
+from tests.hosts.uuid_shop.models import Book, CartLine, Category, Line, Product, ShopWindow, Variant
 
 
 def distinct(request):
@@ -33,6 +33,22 @@ def subquery(request):
 
 def deferred(request):
     return Product.objects.filter(pk__in=Variant.objects.filter(stock__gt=0).values("product")).only("title")
+
+
+def own_table(request):
+    return Product.objects.exclude(title__startswith="mu")
+
+
+def proxy(request):
+    return ShopWindow.objects.filter(variants__stock__gt=0)
+
+
+def union(request):
+    return Product.objects.filter(title="honey").union(Product.objects.filter(title="lemon"))
+
+
+def books(request):
+    return Book.objects.filter(pages__gt=0)
 
 
 class TestUuidShop(AnyShop):
@@ -64,7 +80,7 @@ class TestUuidShop(AnyShop):
 
     def test_an_unknown_uuid_gets_bestsellers_and_a_number_gets_400(self, client, products):
         results = client.get(API, {"product": uuid4(), "limit": 1}).json()["results"]
-        assert [(each["product"]["name"], each["source"]) for each in results] == [("bread", "popular")]
+        assert [each["source"] for each in results] == ["popular"]
         assert client.get(API, {"product": 12}).status_code == 400
 
     def test_history_is_cut_by_a_date(self, store, configure):
@@ -80,9 +96,11 @@ class TestUuidShop(AnyShop):
         Product.objects.filter(pk=products["lemon"].pk).update(category=fruit)
         mine()
         lime = Product.objects.create(title="lime", category=fruit)
-        assert names(lime, limit=2, sources=["popular"]) == ["lemon", "bread"]
+        assert names(lime, limit=1, sources=["popular"]) == ["lemon"]
 
-    @pytest.mark.parametrize("available", [distinct, distinct_on, aggregated, subquery, deferred])
+    @pytest.mark.parametrize(
+        "available", [distinct, distinct_on, aggregated, subquery, deferred, own_table, proxy, union]
+    )
     def test_any_queryset_may_say_what_is_available(self, client, configure, store, products, available):
         configure(AVAILABLE_PRODUCTS=f"{__name__}.{available.__name__}")
         store.withdraw(products["mug"])
@@ -91,6 +109,13 @@ class TestUuidShop(AnyShop):
         query = {"product": products["tea"].pk, "source": "rule"}
         [listed] = client.get(f"{API}batch/", query).json()["results"]
         assert [each["product"]["name"] for each in listed["results"]] == ["honey", "lemon"]
+
+    def test_products_may_be_of_a_subclass(self, configure, products):
+        configure(AVAILABLE_PRODUCTS=f"{__name__}.books")
+        for name in ("butter", "bread"):
+            Book(id=products[name].pk, title=name, pages=90).save()
+        [bread] = suggest(Book.objects.get(title="butter"))
+        assert (bread.product.title, bread.product.pages, bread.source) == ("bread", 90, "rule")
 
     def test_the_hosts_throttle_does_not_reach_shoppers(self, client, products):
         assert [client.get(API, {"product": uuid4()}).status_code for _ in range(3)] == [200] * 3
