@@ -113,7 +113,7 @@ class TestUuidShop(AnyShop):
     def test_products_may_be_of_a_subclass(self, configure, products):
         configure(AVAILABLE_PRODUCTS=f"{__name__}.books")
         for name in ("butter", "bread"):
-            Book(id=products[name].pk, title=name, pages=90).save()
+            Book(product_ptr=products[name], pages=90).save_base(raw=True)
         [bread] = suggest(Book.objects.get(title="butter"))
         assert (bread.product.title, bread.product.pages, bread.source) == ("bread", 90, "rule")
 
