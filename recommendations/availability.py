@@ -61,6 +61,8 @@ def _allowed(request: HttpRequest | None) -> QuerySet[Any]:
     if not isinstance(allowed, QuerySet) or allowed.query.is_sliced or not is_product_class(allowed.model):
         wanted = f"an unsliced queryset of {settings.product_class._meta.label}"
         raise ImproperlyConfigured(f"RECOMMENDATIONS['AVAILABLE_PRODUCTS'] must return {wanted}.")
+    if allowed.query.combinator:  # a union cannot be filtered
+        return QuerySet(allowed.model, using=allowed.db).filter(pk__in=allowed.values("pk"))
     if allowed.query.distinct_fields:  # DISTINCT ON would dictate the order
         return allowed.order_by().distinct().filter(pk__in=allowed.values("pk"))
     return allowed

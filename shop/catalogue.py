@@ -9,6 +9,10 @@ from shop.models import Product
 
 MAX_CATEGORIES = 24
 
+# Built once, as copying a queryset is several times quicker than filtering one.
+_LISTED = Product.objects.filter(active=True)
+_AVAILABLE = _LISTED.filter(stock__gt=0)
+
 
 class Category(NamedTuple):
     name: str
@@ -18,12 +22,12 @@ class Category(NamedTuple):
 
 def listed() -> QuerySet[Product]:
     """What has a page, sold out or not."""
-    return Product.objects.filter(active=True)
+    return _LISTED.all()
 
 
 def available(request: HttpRequest | None = None) -> QuerySet[Product]:
     """What can be bought now, and so what may be suggested."""
-    return listed().filter(stock__gt=0)
+    return _AVAILABLE.all()
 
 
 def search(text: str = "", category: str = "") -> QuerySet[Product]:
