@@ -89,7 +89,7 @@ def measure(importer: str, path: Path, label: str) -> tuple[int, int, float, flo
 
 def repeat(source: Path, target: Path, times: int) -> None:
     """The file `times` over, each copy with invoice numbers of its own."""
-    with gzip.open(target, "wb", compresslevel=1) as copy:
+    with target.open("wb") as copy:
         for number in range(times):
             with gzip.open(source) as lines:
                 header = next(lines)
@@ -113,7 +113,7 @@ def main() -> None:
     verdict = f"\nimport_orders is {peer[2] / own[2]:.1f}× as fast."
     if arguments.times > 1:
         with TemporaryDirectory() as folder:
-            repeat(source, large := Path(folder, "large.csv.gz"), arguments.times)
+            repeat(source, large := Path(folder, "large.csv"), arguments.times)
             megabytes = measure("import_orders", large, f"{arguments.times} copies")[3]
         verdict += f" At {arguments.times}× the size it takes {megabytes / own[3]:.2f}× the memory."
     print(verdict)
