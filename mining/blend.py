@@ -10,7 +10,7 @@ from mining.compiled import lean_kernel
 from mining.neighbours import LONGER_DOUBT
 from mining.recipe import Blend
 from mining.rulebook import RuleTable
-from mining.sales import Sales
+from mining.sales import LEAST_TREND, Sales
 from mining.scoring import Scorer
 
 Singles = NDArray[np.float32]
@@ -62,7 +62,7 @@ class Evidence(RuleTable):
 def bestseller_scorer(page: Blend, cart: Blend, sales: Sales, sold_items: int) -> Scorer:
     def scores(blend: Blend) -> NDArray[np.float64]:
         confidence = sales.weight / (sales.total + blend.antecedent_doubt)
-        popularity = (confidence * sales.trend**blend.trend_exponent)[:sold_items]
+        popularity = (confidence * np.maximum(sales.trend, LEAST_TREND) ** blend.trend_exponent)[:sold_items]
         return np.asarray((blend.bestseller_weight * popularity) ** blend.power)
 
     on_page = scores(page)

@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 
 TOP_SELLERS = 20
 DIRECTNESS_ROUNDS = 2
-LONGER_NEIGHBOURS = 64  # longer rules are made of a lead's strongest neighbours
+LONGER_NEIGHBOURS = 60  # longer rules are made of a lead's strongest neighbours
 LONGER_COUNT = 3
 LONGER_SIGMAS = 2.0  # by which a longer rule's count must pass what its sub-rule predicts
 LONGER_DOUBT = 5.0

@@ -9,10 +9,13 @@ from numpy.typing import NDArray
 from mining.baskets import Baskets
 from mining.compiled import lean_kernel
 
-EVERGREEN = 0.25  # the weight that no basket loses with age; the newest has 1 more
+EVERGREEN = 0.5  # the weight that no basket loses with age; the newest has 1 more
 SEASONS = 12  # each half a half-life long; the last takes all that is older
-TREND_SPEED = 4  # what sells now is judged on a half-life this many times shorter
-TREND_DOUBT = 2.0  # in sales, added to both the observed and the expected
+TREND_SPEED = 5  # what sells now is judged on a half-life this many times shorter
+# A product that stopped selling may only be out of stock, which serving checks for itself.
+LEAST_TREND = 0.5
+LONE_WEIGHT = 0.25  # a basket of one item says little of what is bought with others
+LEAST_TREND_DOUBT, MOST_TREND_DOUBT = 2.0, 1000.0  # in sales, added to both the observed and the expected
 
 
 def ranked_by_sales(baskets: Baskets) -> tuple[Baskets, NDArray[np.int32]]:
@@ -44,6 +47,7 @@ class Sales:
         """Each basket's weight, and the items' sales on those weights. `ages` are in half-lives."""
         sizes = np.diff(baskets.starts)
         by_size = np.maximum(np.arange(sizes.max(initial=0) + 1.0), 2) ** -basket_weighting
+        by_size[:2] *= LONE_WEIGHT
         fading = np.exp2(-ages)
         weights = by_size[sizes] * (EVERGREEN + fading)
         weights *= max(sizes.sum(), 1) / ((weights * sizes).sum() or 1)
@@ -56,7 +60,9 @@ class Sales:
         total = float(weights.sum()) or 1.0
         support = weight / total
         expected = support[:, None] * np.append(np.bincount(season, weights, SEASONS), recent.sum())
-        rate = (sold + TREND_DOUBT) / (expected + TREND_DOUBT)
+        line_weight = (recent**2 * sizes).sum() / ((recent * sizes).sum() or 1)
+        doubt = _trend_doubt(sold[:, -1], expected[:, -1], line_weight)
+        rate = (sold + doubt) / (expected + doubt)
         share = (sold[:, :SEASONS] / weight[:, None]).astype(np.float32)
         return weights, cls(
             total, weight, support, rate[:, -1].copy(), share, rate[:, :-1].astype(np.float32)
@@ -69,7 +75,15 @@ class Sales:
         """
         trend = np.empty(len(leads), np.float32)
         _rule_trend(leads, consequents, self.trend, self.season_share, self.season_rate, trend)
-        return trend
+        return np.maximum(trend, np.float32(LEAST_TREND))
+
+
+def _trend_doubt(sold: NDArray[np.float64], expected: NDArray[np.float64], line_weight: float) -> float:
+    """Empirical Bayes: a trend is believed as far as recent sales stray more than chance allows."""
+    say = 1 / (expected + 5 * line_weight)
+    drift = (say * ((sold - expected) ** 2 - line_weight * expected)).sum()
+    steadiness = 2 * line_weight * (say * expected**2).sum() / drift if drift > 0 else np.inf
+    return float(np.clip(steadiness, LEAST_TREND_DOUBT, MOST_TREND_DOUBT))
 
 
 @lean_kernel

@@ -13,16 +13,16 @@ from mining.baskets import Baskets
 from mining.options import Options
 from mining.recipe import Recipe, Tuning
 from mining.rulebook import RuleTable
-from mining.sales import Sales
+from mining.sales import LEAST_TREND, Sales
 
-MOST_NEIGHBOURS = 80
+MOST_NEIGHBOURS = 60
 BATCH_WORK = 1_000_000  # some milliseconds: arrays stay small, and Ctrl-C is heard
 VISIT_WORK, NEIGHBOUR_WORK = 8, 30  # in order lines read
 
 
 def room_for(item_counts: NDArray[np.int64]) -> NDArray[np.int64]:
     """How many pair rules each lead may have: every rule costs a database row."""
-    return np.minimum(10 + 4 * np.sqrt(item_counts), MOST_NEIGHBOURS).astype(np.int64)
+    return np.minimum(10 + 3 * np.sqrt(item_counts), MOST_NEIGHBOURS).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,5 +90,5 @@ class Share(Archived):
     def appeal(self) -> NDArray[np.float64]:
         """Times a pair's weight, this orders a lead's neighbours nearly as their scores will."""
         if self.recipe.rank_by == "blend":
-            return np.asarray(self.sales.support**-0.25 * self.sales.trend**0.25)
+            return np.asarray(self.sales.support**-0.25 * np.maximum(self.sales.trend, LEAST_TREND) ** 0.25)
         return np.maximum(self.item_counts, 1) ** (-1.0 if self.recipe.rank_by == "lift" else 0.0)

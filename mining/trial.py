@@ -179,6 +179,6 @@ def _place(
         for code in touched[:size]:
             score, total[code] = total[code] + prior[code], 0.0
             place += ((score > own) | ((score == own) & (code < hidden[case]))) & (not in_cart[code])
-        places[case] = place if own > 0 else NOWHERE
+        places[case] = min(place, NOWHERE) if own > 0 else NOWHERE
         for item in cart:
             in_cart[item] = False

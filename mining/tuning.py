@@ -13,30 +13,32 @@ from mining.neighbours import TOP_SELLERS
 from mining.options import Options
 from mining.recipe import SHORTEST_MEMORY, Blend, Tuning
 from mining.sales import ranked_by_sales
-from mining.trial import Exam, Trial
+from mining.trial import NOWHERE, Exam, Trial
 
 FEWEST_CASES = 300
 MOST_CASES = 10_000
-SIGMAS = 1.0  # a change must gain this many standard errors
-TAIL_BONUS = 0.25  # suggesting carrier bags scores well and sells nothing
+SIGMAS = 2.0  # a change must gain this many standard errors
+TAIL_KEPT = 0.98  # of the defaults' hits outside the top sellers: carrier bags score well and sell nothing
 HOPEFUL_PLACE = 60  # a case that the defaults rank lower than this is not tried again
 
 Ladders = Mapping[str, tuple[Any, ...]]
 Worth = NDArray[np.float64]
 Choice = TypeVar("Choice", Tuning, Blend)
 
+_SOFT_HIT = 1 / (1 + ((np.arange(NOWHERE + 1) + 0.5) / LIMIT) ** 3)
+
 PAGE: Ladders = {
-    "trend_exponent": (0.0, 0.5, 1.0),
+    "trend_exponent": (0.2, 0.6, 1.0),
     "lift_exponent": (0.0, 0.125, 0.25, 0.5),
-    "bestseller_weight": (0.05, 0.2, 0.6),
+    "bestseller_weight": (0.2, 0.5, 1.0),
 }
 CART: Ladders = {
-    "longer_weight": (0.0, 0.25, 1.0, 4.0),
-    "bestseller_weight": (0.02, 0.1, 0.3, 1.0),
     "power": (0.5, 0.7, 1.0, 1.5),
-    "directness_exponent": (0.25, 0.75, 1.25),
-    "trend_exponent": (0.0, 0.25, 0.75),
-    "lift_exponent": (0.0, 0.125, 0.25, 0.5),
+    "longer_weight": (0.05, 0.25, 1.0, 4.0),
+    "bestseller_weight": (0.1, 0.3, 0.6),
+    "directness_exponent": (0.4, 0.75, 1.25),
+    "trend_exponent": (0.0, 0.5, 1.0),
+    "lift_exponent": (0.0, 0.125, 0.3),
 }
 SHARED: Ladders = {
     "basket_weighting": (0.25, 0.75, 1.25),
@@ -90,13 +92,15 @@ def _judge(exam: Exam, default: Tuning) -> Callable[[Tuning], Worth]:
     places = exam.places(default)
     hopeful = places < HOPEFUL_PLACE
     exam = exam.narrowed(hopeful)
-    stakes = 1 + TAIL_BONUS * (exam.cases.hidden >= TOP_SELLERS)
+    in_tail = exam.cases.hidden >= TOP_SELLERS
     known = {default: places[hopeful]}
+    least_in_tail = TAIL_KEPT * _SOFT_HIT[known[default]][in_tail].sum()
 
     def worth(tuning: Tuning) -> Worth:
         if tuning not in known:
             known[tuning] = exam.places(tuning)
-        return np.asarray(stakes / (1 + ((known[tuning] + 0.5) / LIMIT) ** 3))
+        hits = _SOFT_HIT[known[tuning]]
+        return hits if hits[in_tail].sum() >= least_in_tail else np.zeros(len(hits))
 
     return worth
 
