@@ -61,7 +61,7 @@ class RuleFilters(forms.Form):
     product = forms.CharField(required=False, strip=False, widget=forms.HiddenInput)
     rule = forms.CharField(required=False, strip=False, max_length=30_000, widget=forms.HiddenInput)
     order = forms.ChoiceField(
-        choices=[(sign + name, name) for name in METRICS for sign in ("", "-")],
+        choices=[(sign + name, name) for name in (*METRICS, "score") for sign in ("", "-")],
         required=False,
         widget=forms.HiddenInput,
     )

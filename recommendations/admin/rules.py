@@ -103,6 +103,7 @@ class RuleAdmin(ReportAdmin):
             "previous": page > 1 and requery(request, page=page - 1),
             "next": len(rules) > size and requery(request, page=page + 1),
             "export": requery(request, page=None, export=1),
+            "best_first": wanted["order"] != "-score" and requery(request, order="-score", page=None),
             "columns": [_column(request, name, wanted["order"]) for name in METRICS],
         }
 

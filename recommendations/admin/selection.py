@@ -86,13 +86,14 @@ class Selection:
         return list(stored.numbered(ids[start:stop]).order_by("pk"))
 
     def ordered(self) -> RuleQuerySet:
-        """Unless told otherwise, as they were written: the bestseller's rules first."""
+        """Unless told otherwise, a long list is as it was written, bestsellers first, which costs nothing."""
         rules = stored.numbered(self._some) if self._filtered and self.count is not None else self._matching
         order, product = self._wanted.get("order"), self._wanted.get("product")
         if product and not order:  # as on its page: its own rules first, from the best
             return rules.order_by(Case(When(antecedent=(product,), then=0), default=1), "-score", "pk")
         if not order:
-            return rules.order_by("pk")
+            short_search = self._found and self.count is not None
+            return rules.order_by("-score", "pk") if short_search else rules.order_by("pk")
         metric, infinite = F(order.lstrip("-")), True if order.endswith("conviction") else None
         falling = order.startswith("-")
         return rules.order_by(
@@ -128,8 +129,8 @@ class Selection:
         elif self._changed is None:
             return stored.within(self.run.rule_ids)
         else:
-            return stored.numbered(self._changed.tolist())
-        return rules if self._changed is None else rules & stored.numbered(self._changed.tolist())
+            return stored.part_of(self.run, self._changed)
+        return rules if self._changed is None else rules & stored.part_of(self.run, self._changed)
 
     def _thresholds(self) -> list[Q]:
         wanted, conditions = self._wanted, []

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+import numpy as np
+from numpy.typing import NDArray
+
 from recommendations.expressions import KeyIn
 from recommendations.models import MiningRun, Rule
 from recommendations.models.rules import RuleQuerySet
@@ -34,3 +37,12 @@ def filed_under(run: MiningRun, keys: Iterable[str]) -> RuleQuerySet:
 def numbered(ids: Iterable[int]) -> RuleQuerySet:
     keys = list(map(str, ids))
     return Rule.objects.filter(KeyIn("pk", keys)) if keys else Rule.objects.none()
+
+
+def part_of(run: MiningRun, ids: NDArray[np.int64]) -> RuleQuerySet:
+    """By naming these rules or the others, whichever are fewer: a held run may drop nearly all."""
+    whole = run.rule_ids
+    if 2 * len(ids) <= len(whole):
+        return numbered(ids.tolist())
+    others = list(map(str, np.delete(np.arange(whole.start, whole.stop), ids - whole.start).tolist()))
+    return within(whole).exclude(KeyIn("pk", others)) if others else within(whole)

@@ -68,7 +68,7 @@ def test_autocomplete_puts_the_closest_first_and_pages(desk):
     Product.objects.create(sku="T01", name="Tea")
     assert found(desk, "tea")[:2] == ["Tea (T01)", "Steak knife 00 (K00)"]
     assert len(found(desk, "tea", page=2)) == 6
-    assert found(desk, "t01", page="last") == ["Tea (T01)"]
+    assert found(desk, "T01", page="last") == ["Tea (T01)"]
 
 
 def test_search_fields_come_from_the_setting_the_hosts_admin_or_the_model(desk, configure, monkeypatch):

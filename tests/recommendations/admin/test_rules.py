@@ -114,10 +114,12 @@ def test_filters_in_any_combination_agree_with_brute_force(desk, two_runs, monke
         chosen = {name: (value, holds) for name, value, holds in picked}
         query, among = chance.choice(scopes)
         expected = [rule for rule in among if all(holds(rule) for _, holds in chosen.values())]
-        if order := chance.choice(["", "", "-lift", "support", "-conviction", "conviction", "-confidence"]):
+        if order := chance.choice(["", "", "-lift", "support", "-conviction", "conviction", "-score"]):
             expected.sort(key=lambda rule: getattr(rule, order.lstrip("-")) or 1e9, reverse=order[0] == "-")
         elif "product" in chosen:
             expected.sort(key=lambda rule: (rule.antecedent != (key,), -rule.score))
+        elif "q" in chosen and len(expected) <= counted:
+            expected.sort(key=lambda rule: -rule.score)
         query = query | {name: value for name, (value, _) in chosen.items()} | {"order": order}
         assert desk.rules(**query) == [label(rule, names) for rule in expected], query
 

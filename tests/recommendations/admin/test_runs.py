@@ -20,8 +20,9 @@ def sent(monkeypatch):
 
 
 @pytest.fixture
-def held(tea_shop):
+def held(tea_shop, place_orders):
     Order.objects.filter(lines__product=tea_shop["tea"]).update(status="cancelled")
+    place_orders([["soap"]] * 20)
     run = mine()
     assert run.state == "held"
     return run
@@ -118,9 +119,13 @@ def test_roll_back_and_return(desk, tea_shop, place_orders):
     assert MiningRun.in_state("live") == first
 
 
-def test_a_held_run_is_confirmed(desk, held):
+def test_a_held_run_is_inspected_and_confirmed(desk, held):
     assert f"{held} is waiting for your decision" in desk.text("miningrun/")
-    assert "tea → honey" in desk.rules(run="held", change="dropped")
+    dropped = set(desk.rules()) - set(desk.rules(run="held"))
+    assert "tea → honey" in dropped
+    assert "bread → butter" not in dropped
+    for order in ("", "-lift"):
+        assert set(desk.rules(run="held", change="dropped", order=order)) == dropped
     desk.post(f"miningrun/{held.pk}/confirm/")
     assert "tea → honey" not in desk.rules()
 
