@@ -1,8 +1,11 @@
 """Insert an Arrow table into a model's database table, with no model instances."""
 
+from contextlib import nullcontext
 from io import BytesIO
-from itertools import chain
+from itertools import groupby
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 from django.db import connections, transaction
@@ -11,6 +14,7 @@ from django.db.models import Model
 
 BATCH_ROWS = 20_000
 SQLITE_VARIABLES = 999  # the lowest limit among common builds
+MYSQL_ROWS = 2000  # a statement, well inside the default max_allowed_packet
 
 
 def insert_table(model: type[Model], table: pa.Table, using: str) -> None:
@@ -39,15 +43,29 @@ def _copy(connection: BaseDatabaseWrapper, target: str, table: pa.Table) -> None
 
 def _insert(connection: BaseDatabaseWrapper, target: str, table: pa.Table) -> None:
     # Values are made before the transaction opens: that pause is when a checkout gets SQLite's write lock.
-    width = table.num_columns
-    values = list(chain.from_iterable(zip(*(column.to_pylist() for column in table.columns), strict=True)))
-    row = f"({', '.join(['%s'] * width)})"
-    # SQLite is quickest with many rows a statement; the MySQL driver joins single rows by itself.
-    step = SQLITE_VARIABLES // width * width if connection.vendor == "sqlite" else width
-    whole = len(values) - len(values) % step
-    statements = [values[start : start + step] for start in range(0, whole, step)]
-    with transaction.atomic(connection.alias), connection.cursor() as cursor:
-        for batch in (statements, [values[whole:]]):
-            if batch and batch[0]:
-                rows = ", ".join([row] * (len(batch[0]) // width))
-                cursor.executemany(f"INSERT INTO {target} VALUES {rows}", batch)
+    values = np.empty(table.shape, object)
+    for place, column in enumerate(table.columns):
+        values[:, place] = _values(column)
+    sqlite = connection.vendor == "sqlite"
+    # OR FAIL spares SQLite a journal for each statement; the transaction undoes a failed one instead.
+    insert = f"INSERT {'OR FAIL ' if sqlite else ''}INTO {target} VALUES "
+    row = f"({', '.join(['%s'] * table.num_columns)})"
+    step = SQLITE_VARIABLES // table.num_columns if sqlite else MYSQL_ROWS
+    statements = [values[start : start + step].ravel().tolist() for start in range(0, len(table), step)]
+    # No transaction on a server, where a process that stalled would keep its rows locked.
+    together = transaction.atomic(connection.alias, savepoint=False) if sqlite else nullcontext()
+    with together, connection.cursor() as cursor:
+        for size, alike in groupby(statements, len):
+            sql = insert + ", ".join([row] * (size // table.num_columns))
+            if sqlite:
+                cursor.executemany(sql, list(alike))
+            else:
+                for statement in alike:
+                    cursor.execute(sql, statement)
+
+
+def _values(column: Any) -> Any:
+    """Numbers come quickest through NumPy. (`to_numpy` would import pandas, where that is installed.)"""
+    if column.null_count or not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
+        return column.to_pylist()
+    return np.concatenate([np.from_dlpack(chunk) for chunk in column.chunks])

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from hashlib import sha256
@@ -14,10 +14,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from django.core.exceptions import EmptyResultSet
 from django.db import connections, transaction
-from django.db.models import F, IntegerField, QuerySet, TextField
+from django.db.models import (
+    Aggregate,
+    Count,
+    F,
+    FloatField,
+    IntegerField,
+    Min,
+    QuerySet,
+    TextField,
+    UUIDField,
+    Value,
+)
 from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
-from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from recommendations.conf import config, field_at, stored_field
@@ -27,49 +37,35 @@ from recommendations.keys import key_field, key_of
 CHUNK = 20_000
 
 Progress = Callable[[float], None]
-Columns = dict[str, "pa.ChunkedArray[Any]"]
 
 
 @dataclass(frozen=True)
 class History:
+    """The same orders give the same arrays, in whatever sequence the database gave their lines."""
+
     baskets: Baskets
     lines: int
     left_out: dict[str, int]
 
     def digest(self) -> bytes:
-        """The same for the same baskets, in whatever order the database gave each one's lines."""
         baskets = self.baskets
-        running = np.cumsum(
-            marks(baskets.items)[baskets.codes]
-        )  # wraps round, which is what a checksum wants
-        digest = sha256(running[baskets.starts[1:] - 1].tobytes())
-        if baskets.times is not None:
-            digest.update(baskets.times.tobytes())
+        digest = sha256("\0".join(baskets.items).encode())
+        for array in (baskets.starts, baskets.codes, baskets.times):
+            digest.update(b"" if array is None else np.ascontiguousarray(array).data)
         return digest.digest()
-
-
-def marks(keys: Iterable[str]) -> NDArray[np.uint64]:
-    """A random number for each key, the same in every run. A sum of them stands for a set of products."""
-    return np.frombuffer(b"".join(sha256(key.encode()).digest()[:8] for key in keys), "<u8")
 
 
 def read_history(progress: Progress = lambda fraction: None) -> History:
     settings = config()
     since = timezone.now() - settings.history if settings.history else None
-    if settings.source:
-        columns, total = _from_source(settings.source(), since)
-    else:
-        columns, total = _from_model(since, progress)
-    read = len(columns["order"])
+    lines, total = _from_source(settings.source(), since) if settings.source else _from_model(since, progress)
     left_out = {
-        "excluded_lines": max(total - read, 0),
-        "lines_without_product": columns["product"].null_count,
+        "excluded_lines": max(total - lines.read, 0),
+        "lines_without_product": lines.read - lines.kept,
     }
-    if columns["product"].null_count or columns["order"].null_count:
-        whole = pc.and_(columns["product"].is_valid(), columns["order"].is_valid())
-        columns = {name: column.filter(whole) for name, column in columns.items()}
-    lines = len(columns["order"])
-    return History(_baskets(columns), lines, left_out)
+    baskets = lines.baskets()
+    pa.default_memory_pool().release_unused()  # Arrow would keep it from NumPy, and mining is yet to come
+    return History(baskets, lines.kept, left_out)
 
 
 def read_categories(keys: Sequence[str]) -> dict[str, list[str]]:
@@ -84,22 +80,76 @@ def read_categories(keys: Sequence[str]) -> dict[str, list[str]]:
     return {key: sorted(names) for key, names in categories.items() if names}
 
 
-def _baskets(columns: Columns) -> Baskets:
-    """Empties `columns` as it goes, since each is as long as the shop's history."""
-    # Orders placed at the same time go by their key, so that the result never depends on the query plan.
-    by_order = pc.sort_indices(columns["order"])
-    times = None
-    if "time" in columns:
-        oldest = pc.min(columns["time"]).as_py() or 0.0  # stands in for a missing time
-        times = columns.pop("time").fill_null(oldest).take(by_order)
-    baskets = Baskets.from_lines(
-        columns.pop("order").take(by_order), columns.pop("product").take(by_order), times
-    )
-    primary_key = key_field().to_python
-    return replace(baskets, items=[str(primary_key(item)) for item in baskets.items])
+class _Lines:
+    """Collects rows of (order, product, time); or, if `grouped`, of (order, products, time, lines)."""
+
+    def __init__(self, order: pa.DataType, product: pa.DataType, grouped: bool = False) -> None:
+        fields = {"order": order, "product": pa.large_string() if grouped else product, "time": pa.float64()}
+        self._row = pa.struct(fields | ({"lines": pa.int64()} if grouped else {}))
+        self._grouped, self._product_type = grouped, product
+        self._chunks: dict[str, list[Any]] = {"order": [], "time": [], "size": [], "product": []}
+        self.read = self.kept = 0
+
+    def add(self, chunk: Sequence[Any]) -> None:
+        rows = pa.array(chunk, self._row)
+        self.read += pc.sum(rows.field("lines")).as_py() if self._grouped else len(rows)
+        rows = rows.filter(pc.and_(rows.field("order").is_valid(), rows.field("product").is_valid()))
+        products = rows.field("product")
+        if self._grouped:
+            lists = pc.split_pattern(products, ",")
+            products = lists.flatten().cast(self._product_type)
+            self._chunks["size"].append(lists.value_lengths())
+        self._chunks["product"].append(products)
+        self._chunks["order"].append(rows.field("order"))
+        self._chunks["time"].append(rows.field("time"))
+        self.kept += len(products)
+
+    def baskets(self) -> Baskets:
+        """Lets go of each column once it is used, since it is as long as the shop's history."""
+        if not self.kept:
+            return Baskets.from_lists([])
+        codes, products = _ranked(self._take("product"))
+        sizes = self._take("size").to_numpy() if self._grouped else 1
+        # Orders placed at the same time go by their key.
+        orders = np.repeat(_ranked(self._take("order"))[0], sizes)
+        times = self._take("time")
+        oldest = pc.min(times).as_py()  # stands in for a missing time
+        times = None if oldest is None else np.repeat(times.fill_null(oldest).to_numpy(), sizes)
+        primary_key = key_field().to_python
+        baskets = Baskets.from_codes(
+            orders, codes, [str(primary_key(key)) for key in products.tolist()], times
+        )
+        del orders, codes, times
+
+        lines = np.repeat(np.arange(len(baskets)) << 32, np.diff(baskets.starts))
+        lines |= baskets.codes
+        lines.sort()
+        return replace(baskets, codes=lines.astype(np.int32))
+
+    def _take(self, column: str) -> Any:
+        return pa.chunked_array(self._chunks.pop(column))
 
 
-def _from_model(since: datetime | None, progress: Progress) -> tuple[Columns, int]:
+def _ranked(column: Any) -> tuple[Any, Any]:
+    """Each value's place among the distinct values in order, and those values."""
+    encoded = column.dictionary_encode().combine_chunks()
+    order = pc.sort_indices(encoded.dictionary).to_numpy()
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order))
+    return place[encoded.indices.to_numpy()], encoded.dictionary.take(order)
+
+
+class _Joined(Aggregate):
+    """The values with commas between."""
+
+    function = "GROUP_CONCAT"
+    output_field = TextField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="STRING_AGG((%(expressions)s)::text, ',')")
+
+
+def _from_model(since: datetime | None, progress: Progress) -> tuple[_Lines, int]:
     settings = config()
     lines: QuerySet[Any] = settings.line_class._default_manager.using(settings.database).order_by()
     if since:
@@ -110,49 +160,69 @@ def _from_model(since: datetime | None, progress: Progress) -> tuple[Columns, in
 
     order, order_type = _key([settings.order_field])
     product, product_type = _key(settings.product_paths)
-    selected, types = [order, product], {"order": order_type, "product": product_type}
+    # A row an order is quicker to fetch than a row a line. MySQL would cut a long list short without an
+    # error, a key of text may hold a comma, and a manager that aggregates has a grouping of its own.
+    grouped = (
+        connections[lines.db].vendor in ("postgresql", "sqlite")
+        and isinstance(_stored(settings.product_paths[0]), IntegerField | UUIDField)
+        and lines.query.group_by is None
+    )
+    placed: Any = Value(None, FloatField())
     if settings.time_field:
-        selected.append(Seconds(settings.time_field))
-        types["time"] = pa.float64()
-    return _columns(_fetch(lines.values_list(*selected), total, progress), types), total
+        placed = Seconds(Min(settings.time_field) if grouped else settings.time_field)
+    if grouped:
+        columns = {"alsobought_products": _Joined(product), "alsobought_time": placed}
+        query = lines.values(alsobought_order=order).annotate(**columns, alsobought_lines=Count("*")).query
+    else:
+        query = lines.values(alsobought_order=order, alsobought_product=product, alsobought_time=placed).query
+
+    found = _Lines(order_type, product_type, grouped)
+    with suppress(EmptyResultSet):
+        sql, values = query.get_compiler(lines.db).as_sql()
+        with _streaming_cursor(lines.db) as cursor:
+            cursor.execute(sql, values)  # one statement, so one snapshot; past the ORM's work on each row
+            while chunk := cursor.fetchmany(CHUNK):
+                found.add(chunk)
+                progress(found.read / max(total, found.read))
+    return found, total
+
+
+def _stored(path: str) -> Any:
+    return stored_field(field_at(config().line_class, path))
 
 
 def _key(paths: Sequence[str]) -> tuple[Any, pa.DataType]:
     """The first non-null of the paths, as a plain number or text."""
     value = Coalesce(*paths) if len(paths) > 1 else F(paths[0])
-    if isinstance(stored_field(field_at(config().line_class, paths[0])), IntegerField):
+    if isinstance(_stored(paths[0]), IntegerField):
         return value, pa.int64()
     return Cast(value, TextField()), pa.large_string()
 
 
-def _fetch(rows: QuerySet[Any, Any], total: int, progress: Progress) -> Iterator[list[Any]]:
-    """One statement, so one snapshot; past the ORM's work on each row."""
-    try:
-        sql, values = rows.query.get_compiler(rows.db).as_sql()
-    except EmptyResultSet:
+@contextmanager
+def _streaming_cursor(alias: str) -> Iterator[Any]:
+    """One that does not hold the whole result in memory."""
+    db: Any = connections[alias]
+    if db.vendor == "mysql":
+        db.ensure_connection()
+        with db.wrap_database_errors, closing(db.connection.cursor(db.Database.cursors.SSCursor)) as cursor:
+            yield cursor
         return
-    database = connections[rows.db]
     # A transaction makes a server-side cursor safe under pgbouncer; on SQLite it could take the write lock.
     with (
-        transaction.atomic(rows.db) if database.vendor == "postgresql" else nullcontext(),
-        database.chunked_cursor() as cursor,
+        transaction.atomic(alias) if db.vendor == "postgresql" else nullcontext(),
+        db.chunked_cursor() as cursor,
     ):
-        cursor.execute(sql, values)
-        done = 0
-        while chunk := cursor.fetchmany(CHUNK):
-            yield chunk
-            done += len(chunk)
-            progress(done / max(total, done))
+        yield cursor
 
 
-def _from_source(lines: Iterable[Sequence[Any]], since: datetime | None) -> tuple[Columns, int]:
+def _from_source(lines: Iterable[Sequence[Any]], since: datetime | None) -> tuple[_Lines, int]:
     earliest = since.timestamp() if since else -math.inf
     rows = (row for row in map(_source_row, lines) if row[2] is None or row[2] >= earliest)
-    types = {"order": pa.large_string(), "product": pa.large_string(), "time": pa.float64()}
-    columns = _columns(iter(lambda: list(islice(rows, CHUNK)), []), types)
-    if columns["time"].null_count == len(columns["time"]):
-        del columns["time"]
-    return columns, len(columns["order"])
+    found = _Lines(pa.large_string(), pa.large_string())
+    while chunk := list(islice(rows, CHUNK)):
+        found.add(chunk)
+    return found, found.read
 
 
 def _source_row(line: Sequence[Any]) -> tuple[str | None, str | None, float | None]:
@@ -167,9 +237,3 @@ def _source_row(line: Sequence[Any]) -> tuple[str | None, str | None, float | No
         None if product is None else key_of(product),
         placed.timestamp() if isinstance(placed, datetime) else placed,
     )
-
-
-def _columns(chunks: Iterable[list[Any]], types: dict[str, pa.DataType]) -> Columns:
-    row = pa.struct(types)
-    arrays = pa.chunked_array([pa.array(chunk, row) for chunk in chunks], row)
-    return dict(zip(types, arrays.flatten(), strict=True))

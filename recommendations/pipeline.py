@@ -170,7 +170,7 @@ def _recorded(options: Options) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """The same in every process, which the `str` of a set or a subquery is not; and a queryset is not evaluated."""
+    """The same in every process, unlike the `str` of a set or a subquery. A queryset is not evaluated."""
     if isinstance(value, Q):
         return value.deconstruct()[1:]
     if isinstance(value, QuerySet):

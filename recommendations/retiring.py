@@ -1,14 +1,14 @@
-"""Keep the tables from growing: drop the rules and files of runs that no longer need them, and old history."""
+"""Keep the tables from growing: drop the rules and files that runs no longer need, and old history."""
 
 import time
 from collections.abc import Iterator
 
 from django.db import connections, router
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import Max, Min
 
 from recommendations import snapshots
 from recommendations.models import MiningRun, Rule, RuleDigests
+from recommendations.models.runs import IDS_A_RUN
 
 KEPT_RUNS = 200
 BATCH_ROWS = 20_000
@@ -56,13 +56,9 @@ def _delete_rules(db: BaseDatabaseWrapper, run: int) -> None:
     # Plain SQL: `delete()` would load every row if the host listens to all deletions.
     sql = f"DELETE FROM {Rule._meta.db_table} WHERE"
     with db.cursor() as cursor:
-        if db.vendor == "postgresql":
-            cursor.execute(f"{sql} run_id = %s", [run])
-            return
-        span = Rule.objects.using(db.alias).filter(run_id=run).aggregate(first=Min("pk"), last=Max("pk"))
-        for start in range(span["first"] or 0, (span["last"] or 0) + 1, BATCH_ROWS):
-            # `+ 0` makes the database walk the range of ids, not the whole run's index, for each batch.
-            cursor.execute(
-                f"{sql} run_id + 0 = %s AND id BETWEEN %s AND %s", [run, start, start + BATCH_ROWS - 1]
-            )
-            time.sleep(PAUSE_SECONDS)  # lets a checkout take SQLite's one write lock
+        if db.vendor != "postgresql":
+            rest = Rule.objects.using(db.alias).filter(pk__range=(run * IDS_A_RUN, (run + 1) * IDS_A_RUN - 1))
+            while (first := rest.values_list("pk", flat=True).order_by("pk").first()) is not None:
+                cursor.execute(f"{sql} id >= %s AND id < %s", [first, first + BATCH_ROWS])
+                time.sleep(PAUSE_SECONDS)  # lets a checkout take SQLite's one write lock
+        cursor.execute(f"{sql} run_id = %s", [run])

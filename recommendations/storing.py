@@ -2,22 +2,27 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from hashlib import sha256
+from threading import current_thread
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from django.db import router
+from django.db import connections, router
+from numpy.typing import NDArray
 
+from mining.compiled import run_threads, thread_count
 from mining.metrics import Metrics
 from mining.rulebook import RuleBook
 from recommendations.bulk import insert_table
-from recommendations.lines import marks
+from recommendations.conf import config
 from recommendations.models import MiningRun, Rule, RuleDigests
 from recommendations.models.fields import escape_key
 
-CHUNK_RULES = 100_000
+CHUNK_RULES = 60_000
+MOST_WRITERS = 4
 CATEGORY_BESTSELLERS = 24
 
 
@@ -48,12 +53,29 @@ def summarise(run: MiningRun, book: RuleBook) -> None:
 
 
 def write_rules(run: MiningRun, book: RuleBook, before_chunk: Callable[[float], None]) -> None:
-    rows = _Rows(run, book)
-    for start in range(0, len(book), CHUNK_RULES):
-        before_chunk(start / len(book))
-        chunk = slice(start, start + CHUNK_RULES)
-        insert_table(Rule, rows.table(chunk), router.db_for_write(Rule))
-        RuleDigests.objects.create(first_rule=run.rule_ids[start], run=run, data=rows.digests(chunk))
+    """`before_chunk` may be called from other threads."""
+    rows, db = _Rows(run, book), connections[router.db_for_write(Rule)]
+    caller = current_thread()
+
+    def write(start: int) -> None:
+        try:
+            before_chunk(start / len(book))
+            chunk = slice(start, start + CHUNK_RULES)
+            insert_table(Rule, rows.table(chunk), db.alias)
+            RuleDigests.objects.create(first_rule=run.rule_ids[start], run=run, data=rows.digests(chunk))
+        finally:
+            if current_thread() is not caller:
+                connections.close_all()
+
+    # A COPY keeps one core of the server busy, so several go side by side.
+    side_by_side = db.vendor == "postgresql" and not db.in_atomic_block
+    writers = min(thread_count(config().options().threads), MOST_WRITERS) if side_by_side else 1
+    run_threads(write, range(0, len(book), CHUNK_RULES), writers)
+
+
+def marks(keys: Iterable[str]) -> NDArray[np.uint64]:
+    """A random number for each key, the same in every run. A sum of them stands for a set of products."""
+    return np.frombuffer(b"".join(sha256(key.encode()).digest()[:8] for key in keys), "<u8")
 
 
 class _Rows:

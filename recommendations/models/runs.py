@@ -76,7 +76,7 @@ class MiningRun(models.Model):
 
     @property
     def rule_ids(self) -> range:
-        """The primary keys of its rules, in the order written: any part of a run is reached with no search."""
+        """The primary keys of its rules, in the order written: any part is reached with no search."""
         return range(self.pk * IDS_A_RUN, self.pk * IDS_A_RUN + self.rule_count)
 
     def advance(self, expected: str, **changes: Any) -> bool:

@@ -260,7 +260,7 @@ def test_the_signal_follows_the_commit_and_cannot_undo_it(transactional_db, plac
 def test_the_commands_report(tea_shop):
     assert "Nothing has changed in 75 orders" in command("mine_rules")
     output = command("mine_rules", "--force")
-    assert "Writing rules" in output
+    assert output.count("Writing rules") == 1
     assert f"{Rule.objects.live().count()} rules from 75 orders" in output
     assert command("check_rules").startswith("Fresh")
     assert "bestsellers" in command("evaluate_rules").lower()

@@ -30,17 +30,14 @@ class Command(BaseCommand):
     def handle(self, *args: Any, force: bool, confirm: bool, verbosity: int, **options: Any) -> None:
         overrides = {name: options[name] for name in THRESHOLDS if options[name] is not None}
         bar_format = "{desc:<20} {percentage:3.0f}% {bar} {elapsed}"
+        announced = {"retire"}  # off a terminal, each other phase gets a line
         with tqdm(total=1, bar_format=bar_format, leave=False, disable=None if verbosity else True) as bar:
 
             def show(run: MiningRun) -> None:
                 bar.n = run.progress
                 bar.set_description_str(run.get_phase_display())
-                if (
-                    bar.disable
-                    and verbosity
-                    and run.progress == 0
-                    and run.phase not in (*run.timings, "retire")
-                ):
+                if bar.disable and verbosity and run.phase not in announced:
+                    announced.add(run.phase)
                     self.stdout.write(f"{run.get_phase_display()}…")
 
             try:

@@ -13,7 +13,7 @@ from celery import Celery
 from django.db import transaction
 from django.db.models.functions import Now
 
-from recommendations.models import MiningRun, Publication, Rule
+from recommendations.models import MiningRun, Publication, Rule, RuleDigests
 from tests.recommendations.production.traps import Trap
 from tests.servers import free_port, is_listening, wait_until
 
@@ -73,8 +73,8 @@ class Shopper:
         self._browser = build_opener(ProxyHandler({}), HTTPCookieProcessor(self._cookies))
 
     def open(self, path, **form):
-        token = {"csrfmiddlewaretoken": each.value for each in self._cookies if each.name == "csrftoken"}
-        data = urlencode(form | token).encode() if form else None
+        cookies = {each.name: each.value for each in self._cookies}
+        data = urlencode(form | {"csrfmiddlewaretoken": cookies["csrftoken"]}).encode() if form else None
         with self._browser.open(self._address + path, data, timeout=60) as response:
             return response.url, response.read().decode()
 
@@ -113,7 +113,8 @@ def rules(run):
 
 
 def orphans():
-    return Rule.objects.exclude(run__in=MiningRun.objects.filter(state__in=["live", "previous"])).count()
+    kept = MiningRun.objects.filter(state__in=["live", "previous"])
+    return sum(model.objects.exclude(run__in=kept).count() for model in (Rule, RuleDigests))
 
 
 def pass_the_lease():

@@ -31,10 +31,10 @@ def test_a_killed_worker_changes_nothing_and_the_next_run_clears_up(shop, site, 
     worker = site.worker()
     site.send()
     trap.caught()
+    wait_until(lambda: point == "reading" or orphans())
     assert served(shop) == before
     worker.kill()
     assert (served(shop), states()) == (before, ["live", "running"])
-    assert bool(orphans()) == (point != "reading")
 
     if point != "writing":  # once, the next run waits for the real term
         pass_the_lease()
@@ -62,6 +62,7 @@ def test_ctrl_c_fails_the_run_and_frees_the_lease(shop, plain_site):
     command = plain_site.manage("mine_rules")
     trap.caught()
     command.signal(signal.SIGINT)
+    trap.open()
     assert command.wait() != 0
     assert (states(), orphans(), lease.is_held()) == (["live", "failed"], 0, False)
 
