@@ -13,6 +13,7 @@ from urllib.parse import parse_qs, urljoin, urlsplit
 
 import pytest
 from django.core.management import call_command
+from django.db import connections
 from django.template import RequestContext, Template
 from django.utils import timezone
 
@@ -95,7 +96,7 @@ class Host:
 @pytest.mark.django_db(databases="__all__")
 class AnyShop(Host):
     def test_checks_pass(self):
-        call_command("check", "--fail-level=WARNING", "--tag=recommendations", "--tag=admin", "--tag=urls")
+        call_command("check", "recommendations", "--fail-level=WARNING", databases=list(connections))
 
     def test_no_migration_is_missing(self):
         out = StringIO()
@@ -144,10 +145,10 @@ class AnyShop(Host):
         assert names(tea) == ["honey", "mug", "lemon"]
         decisions.block(tea, products["honey"])
         decisions.hide(products["lemon"])
-        decisions.pin(tea, products["soap"])
-        assert names(tea) == ["soap", "mug"]
+        decisions.pin(tea, products["soap"], position=2)
+        assert names(tea) == ["mug", "soap"]
         mine("--force")
-        assert names(tea) == ["soap", "mug"]
+        assert names(tea) == ["mug", "soap"]
 
     def test_pins_keep_their_dates_in_the_shops_time_zone(self, products):
         tea, now, while_ = products["tea"], timezone.now(), timedelta(minutes=20)
