@@ -21,7 +21,7 @@ class Archived:
 
 
 def _flatten(record: Any, prefix: str) -> dict[str, Any]:
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for field in fields(record):
         name, value = prefix + field.name, getattr(record, field.name)
         if is_dataclass(value):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,8 +56,9 @@ class Evidence(RuleTable):
         strength = self.strength(blend, sales)
         headroom = np.full(len(sales.support), scorer.score.max(initial=0), np.float32)
         headroom[scorer.bestsellers] -= scorer.score
-        above_all = strength + (1 - self.presence) * headroom[self.consequent]
-        return np.minimum(strength / self.presence, above_all).astype(np.float64)
+        presence = self.presence**blend.power
+        above_all = strength + (1 - presence) * headroom[self.consequent]
+        return np.minimum(strength / presence, above_all).astype(np.float64)
 
 
 def bestseller_scorer(page: Blend, cart: Blend, sales: Sales, sold_items: int) -> Scorer:
@@ -73,6 +75,12 @@ def bestseller_scorer(page: Blend, cart: Blend, sales: Sales, sold_items: int) -
     )
     best = best[np.lexsort((best, -on_page[best]))]
     return Scorer(best, on_page[best], scores(cart)[best])
+
+
+def longer_scores(gain: NDArray[np.floating[Any]], blend: Blend) -> NDArray[np.float64]:
+    """Cart scores for believed gains. A small gain is a nudge; one of a third or more is decisive."""
+    wide = gain.astype(np.float64)
+    return np.asarray(blend.longer_weight * (wide + 2 * np.square(np.square(2 * wide))))
 
 
 def gains(rules: RuleTable, confidence: Singles, item_count: int) -> Singles:

@@ -77,7 +77,7 @@ class Holdout:
         return cls(older, {"page": carts.pages(), "cart": carts})
 
     def figures(self, suggest: Callable[[Cases], Suggestions]) -> dict[str, Figures]:
-        sold, figures = np.count_nonzero(self.older.item_counts()), {}
+        sold, figures = int(np.count_nonzero(self.older.item_counts())), {}
         for where, cases in self.cases.items():
             suggested = suggest(cases)
             right = suggested == cases.hidden[:, None]
@@ -104,7 +104,7 @@ class Holdout:
         )
 
     def bestsellers(self) -> dict[str, Figures]:
-        sold = np.count_nonzero(self.older.item_counts())
+        sold = int(np.count_nonzero(self.older.item_counts()))
 
         def best(cart: list[int]) -> list[int]:
             return sorted(set(range(min(LIMIT + len(cart), sold))).difference(cart))[:LIMIT]

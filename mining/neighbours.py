@@ -72,7 +72,7 @@ def choose_neighbours(
     """Each lead's `room` strongest consequents among those with lift above 1, strongest first."""
     count, weight, met, merits = scratch  # zeros, each longer than the catalogue
     for n in range(len(leads)):
-        met_count = size = np.int64(0)
+        met_count = size = 0
         for visit in range(visits[n], visits[n + 1]):
             basket = holders[visit]
             for line in range(starts[basket], starts[basket + 1]):
@@ -83,7 +83,7 @@ def choose_neighbours(
                 weight[code] += weights[basket]
         kept = neighbours[firsts[n] :]
         for place in range(met_count):
-            item = np.int64(met[place])
+            item = met[place]
             both, merit = count[item], weight[item] * appeal[item]
             count[item], weight[item] = 0, 0.0
             lifts = both * basket_count > item_counts[leads[n]] * item_counts[item]
@@ -240,10 +240,10 @@ def find_longer_rules(
             partner[slot] = neighbours[firsts[n] + slot] < leads[n]
         partner[size] = 1
         own_ends, own_weights = ends[visits[n] : visits[n + 1] + 1], weights[visits[n] : visits[n + 1]]
-        seed, next_rule, two_item_rules = np.int64(-1), 0, 0
+        seed, next_rule, two_item_rules = -1, 0, 0
         for turn in range(seeds + 1):
             level = min(turn, 1)
-            table, best, chosen = tables[level], kept[level], np.int64(0)
+            table, best, chosen = tables[level], kept[level], 0
             room = RULES_A_SEED if turn else TWO_ITEM_RULES
             _tally(own_ends, slots, own_weights, seed, partner, size, present, table)
             for a in range(size):

@@ -37,7 +37,7 @@ class Tuning:
     """What tuning chooses."""
 
     page: Blend = Blend(0.25, 40.0, 4.0, 0.6, 0.125, 0.5, power=1.5)
-    cart: Blend = Blend(0.125, 10.0, 2.0, 0.5, 0.75, 0.3, longer_weight=0.25)
+    cart: Blend = Blend(0.125, 10.0, 2.0, 0.5, 0.75, 0.3, longer_weight=1.0)
     basket_weighting: float = 0.75
     memory: float | None = 0.2  # the half-life as a share of the baskets; None forgets nothing
     min_count: int = LEAST_COUNT

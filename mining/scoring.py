@@ -54,13 +54,18 @@ class Scorer:
         rules = [shelves[place] for place in places]
         starts = np.cumsum([0, *(len(shelf.consequent) for shelf in rules)])
         shown = slice(None if popular else 0)
-        item = np.concatenate([*(shelf.consequent for shelf in rules), self.bestsellers[shown]])
+        item = np.concatenate(
+            [*(shelf.consequent for shelf in rules), self.bestsellers[shown]], dtype=np.int64
+        )
         score = np.concatenate([*(shelf.score for shelf in rules), self.score[shown]])
+        others = _others(rules, starts.tolist(), len(item))
         points = score
         if len(cart) > 1:
             points = np.concatenate([*(shelf.cart_score for shelf in rules), self.cart_score[shown]])
+            if self.adds_up and len(others):  # a large cart fires many longer rules that say the same
+                points[others[0] != -1] /= len(cart)
 
-        rows = _firing(rules, starts.tolist(), item, cart)
+        rows = _firing(others, item, cart)
         rows = rows[item[rows].argsort(kind="stable")]
         item = item[rows]
         is_first = np.ones(len(rows), bool)
@@ -81,15 +86,17 @@ class Scorer:
         return Ranked(item[firsts[best]], totals[best], shelf, row)
 
 
-def _firing(
-    shelves: Sequence[Shelf], starts: Sequence[int], item: NDArray[np.int64], cart: Sequence[int]
-) -> NDArray[np.intp]:
-    """The rows whose further antecedent items are all in the cart, and whose consequent is not."""
-    width = max((shelf.others.shape[1] for shelf in shelves), default=0)
-    others = np.full((width, len(item)), -1)
+def _others(shelves: Sequence[Shelf], starts: Sequence[int], rows: int) -> NDArray[np.int64]:
+    """The shelves' further antecedent items, whatever their widths, as one width x rows table."""
+    others = np.full((max((shelf.others.shape[1] for shelf in shelves), default=0), rows), -1)
     for shelf, start in zip(shelves, starts, strict=False):
-        length, used = shelf.others.shape
-        others[:used, start : start + length] = shelf.others.T
+        length, width = shelf.others.shape
+        others[:width, start : start + length] = shelf.others.T
+    return others
+
+
+def _firing(others: NDArray[np.int64], item: NDArray[np.int64], cart: Sequence[int]) -> NDArray[np.intp]:
+    """The rows whose further antecedent items are all in the cart, and whose consequent is not."""
     known = [code for code in cart if code >= 0]
     # Higher codes clip to the last but one entry, and the padding, -1, reads the last.
     beyond = max(known, default=-1) + 1

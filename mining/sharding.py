@@ -5,6 +5,7 @@ The book is the same, bit for bit, for any number of shares and threads.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from mining.archive import Archived
 from mining.baskets import Baskets
 from mining.batch import Batch, study
-from mining.blend import bestseller_scorer, gains
+from mining.blend import bestseller_scorer, gains, longer_scores
 from mining.errors import InputError
 from mining.exact import exact_rules
 from mining.metrics import Metrics
@@ -40,12 +41,21 @@ class Plan(Archived):
 
 
 @dataclass(frozen=True, eq=False)
-class Part(RuleTable, Archived):
-    """The rules of a share. A longer rule's `cart_score` is yet to be multiplied by its gain."""
+class Scored(RuleTable):
+    """A longer rule's `cart_score` holds its trust until `merge` knows its gain."""
 
     score: NDArray[np.float64]
     cart_score: NDArray[np.float64]
     confidence: NDArray[np.float32]  # on the weighted baskets
+
+
+@dataclass(frozen=True, eq=False)
+class Part(Archived):
+    """The rules of one share."""
+
+    first_lead: int
+    lead_count: int
+    rules: Scored
 
 
 def make_plan(baskets: Baskets, options: Options, tuning: Mapping[str, Any] | None = None) -> Plan:
@@ -74,19 +84,18 @@ def make_plan(baskets: Baskets, options: Options, tuning: Mapping[str, Any] | No
 def mine_share(share: Share) -> Part:
     scorer, tuning = _scorer(share), share.recipe.tuning
 
-    def score(batch: Batch) -> Part:
+    def score(batch: Batch) -> Scored:
         rules, _ = batch.evidence()
         if share.recipe.rank_by == "blend":
             on_page = rules.page_scores(tuning.page, share.sales, scorer)
-            longer = tuning.cart.longer_weight * rules.trust.astype(np.float64)
-            in_cart = np.where(rules.sizes == 1, rules.strength(tuning.cart, share.sales), longer)
+            in_cart = np.where(rules.sizes == 1, rules.strength(tuning.cart, share.sales), rules.trust)
         else:
             counts = rules.count, rules.antecedent_count, share.item_counts[rules.consequent]
             on_page = in_cart = getattr(Metrics(*counts, share.basket_count), share.recipe.rank_by)
         columns = rules.antecedent, rules.consequent, rules.count, rules.antecedent_count
-        return Part(*columns, on_page, in_cart, rules.confidence)
+        return Scored(*columns, on_page, in_cart.astype(np.float64), rules.confidence)
 
-    return Part.join(study(share, score))
+    return Part(share.first_lead, len(share.lines), Scored.join(study(share, score)))
 
 
 def merge(plan: Plan, parts: Sequence[Part]) -> RuleBook:
@@ -94,13 +103,16 @@ def merge(plan: Plan, parts: Sequence[Part]) -> RuleBook:
 
     A longer rule is weighed against its sub-rules here, since those may come from any share.
     """
-    if not parts:
-        raise InputError("merge needs the part of every share.")
+    parts = sorted(parts, key=lambda part: (part.first_lead, part.lead_count))
+    bounds = [*(part.first_lead for part in parts), len(plan.items)]
+    if not parts or bounds != [0, *accumulate(part.lead_count for part in parts)]:
+        raise InputError("merge needs one part for each share of the plan.")
     whole, recipe = plan.whole, plan.whole.recipe
-    rules = Part.join(sorted(parts, key=lambda part: part.antecedent[:1, 0].tolist()))
+    rules = Scored.join([part.rules for part in parts])
     gain, single = gains(rules, rules.confidence, len(plan.items)), rules.sizes == 1
     if recipe.rank_by == "blend":
-        np.multiply(rules.cart_score, gain, out=rules.cart_score, where=~single)
+        believed = rules.cart_score[~single].astype(np.float32) * gain[~single]
+        rules.cart_score[~single] = longer_scores(believed, recipe.tuning.cart)
     thresholds = dict(plan.report["thresholds"])
     keep = single | (gain > 0) | recipe.exact
     if keep.sum() > recipe.max_rules:

@@ -22,7 +22,7 @@ VISIT_WORK, NEIGHBOUR_WORK = 8, 30  # in order lines read
 
 def room_for(item_counts: NDArray[np.int64]) -> NDArray[np.int64]:
     """How many pair rules each lead may have: every rule costs a database row."""
-    return np.minimum(10 + 3 * np.sqrt(item_counts), MOST_NEIGHBOURS).astype(np.int64)
+    return np.array(np.minimum(10 + 3 * np.sqrt(item_counts), MOST_NEIGHBOURS), np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +84,8 @@ class Share(Archived):
         )
 
     def exact_rules_of(self, first: int, last: int) -> RuleTable:
-        return self.exact_rules.take(slice(*np.searchsorted(self.exact_rules.leads, np.int32([first, last]))))
+        start, end = np.searchsorted(self.exact_rules.leads, np.array([first, last], np.int32))
+        return self.exact_rules.take(slice(start, end))
 
     @cached_property
     def appeal(self) -> NDArray[np.float64]:

@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.batch import Batch, study
-from mining.blend import Evidence, bestseller_scorer, gains
+from mining.blend import Evidence, bestseller_scorer, gains, longer_scores
 from mining.budget import MAX_RULES
 from mining.cases import Cases
-from mining.compiled import lean_kernel
+from mining.compiled import lean_kernel, run_threads
 from mining.exact import exact_rules
+from mining.neighbours import Floats, Ints, Longs
 from mining.options import Options
 from mining.recipe import Tuning
 from mining.sales import Sales
@@ -39,7 +40,8 @@ class Trial:
             for value in weightings[name]
             if value != getattr(tuning, name)
         ]
-        weights = [self._weigh(replace(tuning, **{name: value})) for name, value in changes]
+        rivals = [replace(tuning, **{name: value}) for name, value in changes]
+        weights = run_threads(self._weigh, rivals, options.threads)
 
         def measure(batch: Batch) -> tuple[Evidence, NDArray[np.float32]]:
             evidence, pair = batch.evidence()
@@ -57,9 +59,6 @@ class Trial:
         if weighting(tuning) not in self._sales:
             self._weigh(tuning)
         return self._sales[weighting(tuning)]
-
-    def exam(self, cases: Cases) -> "Exam":
-        return Exam(self, cases)
 
     def _weigh(self, tuning: Tuning) -> NDArray[np.float64]:
         weights, self._sales[weighting(tuning)] = tuning.weigh(self._baskets, self._half_life)
@@ -85,11 +84,8 @@ class Exam:
         self._shelves = self._pairs.shelf_starts(self._item_count)
         self._reweighed: dict[Any, Evidence] = {}
         longer_rows = np.flatnonzero(usable & (trial.gain > 0) & self._of_carts)
-        self._longer, self._gain = rules.take(longer_rows), trial.gain[longer_rows].astype(np.float64)
+        self._longer, self._gain = rules.take(longer_rows), trial.gain[longer_rows]
         self._longer_shelves = self._longer.shelf_starts(self._item_count)
-
-    def narrowed(self, keep: NDArray[np.bool_]) -> "Exam":
-        return Exam(self._trial, self.cases.take(keep))
 
     def places(self, tuning: Tuning) -> NDArray[np.int64]:
         """Where each hidden item would be suggested, from 0."""
@@ -100,17 +96,20 @@ class Exam:
         else:
             points, popularity = pairs.page_scores(tuning.page, sales, scorer), scorer.score
         points *= pairs.count >= tuning.min_count
-        bonus = tuning.cart.longer_weight * self._gain * (longer.count >= tuning.min_count)
+        bonus = longer_scores(self._gain, tuning.cart) * (longer.count >= tuning.min_count)
         prior = np.zeros(self._item_count)
         prior[scorer.bestsellers] = popularity
         bestsellers = scorer.bestsellers[np.argsort(-popularity)]
         cases, places = self.cases, np.empty(len(self.cases), np.int64)
+        size = self._item_count + 1
         _place(
-            *(cases.starts, cases.given, cases.hidden),
-            *(self._shelves, pairs.consequent, points),
-            *(self._longer_shelves, longer.antecedent, longer.consequent, bonus),
-            *(bestsellers, prior, places),
-            *(np.zeros(self._item_count + 1, kind) for kind in (np.float64, np.uint32, np.bool_)),
+            (cases.starts, cases.given, cases.hidden),
+            (self._shelves, pairs.consequent, points),
+            (self._longer_shelves, np.ascontiguousarray(longer.antecedent), longer.consequent, bonus),
+            bestsellers,
+            prior,
+            places,
+            (np.zeros(size), np.zeros(size, np.uint32), np.zeros(size, bool)),
         )
         return places
 
@@ -133,24 +132,19 @@ class Exam:
 
 @lean_kernel
 def _place(
-    starts: NDArray[np.int64],
-    given: NDArray[np.int32],
-    hidden: NDArray[np.int32],
-    shelves: NDArray[np.intp],
-    consequent: NDArray[np.int32],
-    points: NDArray[np.float64],
-    longer_shelves: NDArray[np.intp],
-    longer_antecedent: NDArray[np.int32],
-    longer_consequent: NDArray[np.int32],
-    bonus: NDArray[np.float64],
-    bestsellers: NDArray[np.int64],
-    prior: NDArray[np.float64],
-    places: NDArray[np.int64],
-    total: NDArray[np.float64],
-    touched: NDArray[np.uint32],
-    in_cart: NDArray[np.bool_],
+    cases: tuple[Longs, Ints, Ints],
+    pairs: tuple[Longs, Ints, Floats],
+    longer: tuple[Longs, Ints, Ints, Floats],
+    bestsellers: Longs,
+    prior: Floats,
+    places: Longs,
+    scratch: tuple[Floats, NDArray[np.uint32], NDArray[np.bool_]],
 ) -> None:
     """Count the items that `Scorer.rank` would put above each hidden one, without sorting them."""
+    starts, given, hidden = cases
+    shelves, consequent, points = pairs
+    longer_shelves, longer_antecedent, longer_consequent, bonus = longer
+    total, touched, in_cart = scratch
     in_cart[-1] = True  # the padding of antecedents
     for case in range(len(hidden)):
         cart, size = given[starts[case] : starts[case + 1]], 0
@@ -170,7 +164,7 @@ def _place(
                     code = np.uint32(longer_consequent[row])
                     touched[size] = code
                     size += (total[code] == 0) & fires
-                    total[code] += bonus[row] * fires
+                    total[code] += bonus[row] / len(cart) * fires
         own, place = total[hidden[case]] + prior[hidden[case]], 0
         for item in bestsellers:
             if prior[item] < own or own == 0:

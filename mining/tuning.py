@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
+from operator import call
 from typing import Any, TypeVar
 
 import numpy as np
@@ -9,6 +11,7 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.cases import LIMIT, Cases, split
+from mining.compiled import run_threads
 from mining.neighbours import TOP_SELLERS
 from mining.options import Options
 from mining.recipe import SHORTEST_MEMORY, Blend, Tuning
@@ -16,7 +19,7 @@ from mining.sales import ranked_by_sales
 from mining.trial import NOWHERE, Exam, Trial
 
 FEWEST_CASES = 300
-MOST_CASES = 10_000
+MOST_CASES = 8000
 SIGMAS = 2.0  # a change must gain this many standard errors
 TAIL_KEPT = 0.98  # of the defaults' hits outside the top sellers: carrier bags score well and sell nothing
 HOPEFUL_PLACE = 60  # a case that the defaults rank lower than this is not tried again
@@ -34,7 +37,7 @@ PAGE: Ladders = {
 }
 CART: Ladders = {
     "power": (0.5, 0.7, 1.0, 1.5),
-    "longer_weight": (0.05, 0.25, 1.0, 4.0),
+    "longer_weight": (0.25, 1.0, 4.0, 16.0),
     "bestseller_weight": (0.1, 0.3, 0.6),
     "directness_exponent": (0.4, 0.75, 1.25),
     "trend_exponent": (0.0, 0.5, 1.0),
@@ -69,12 +72,16 @@ def tune(baskets: Baskets, options: Options) -> tuple[Tuning, dict[str, float] |
     )
     trial = Trial(older, options, tuning, {name: shared[name] for name in shared if name != "min_count"})
     of_one = np.diff(carts.starts) == 1  # served as pages
-    on_page, in_cart = trial.exam(pages), trial.exam(carts.take(~of_one))
-    worth_on_page, worth_in_cart = _judge(on_page, tuning), _judge(in_cart, tuning)
+    on_page, in_cart = run_threads(
+        lambda cases: _Judge(trial, cases, tuning), [pages, carts.take(~of_one)], options.threads
+    )
+    tuning = _climb(tuning, shared, lambda each: np.append(on_page.worth(each), in_cart.worth(each)))
 
-    tuning = _climb(tuning, shared, lambda each: np.append(worth_on_page(each), worth_in_cart(each)))
-    best_page = _climb(tuning.page, page, lambda blend: worth_on_page(replace(tuning, page=blend)))
-    best_cart = _climb(tuning.cart, cart, lambda blend: worth_in_cart(replace(tuning, cart=blend)))
+    climbs = [
+        partial(_climb, tuning.page, page, lambda blend: on_page.worth(replace(tuning, page=blend))),
+        partial(_climb, tuning.cart, cart, lambda blend: in_cart.worth(replace(tuning, cart=blend))),
+    ]
+    best_page, best_cart = run_threads(call, climbs, options.threads)
     tuning = replace(tuning, page=best_page, cart=best_cart)
 
     page_places = on_page.places(tuning)
@@ -87,22 +94,27 @@ def tune(baskets: Baskets, options: Options) -> tuple[Tuning, dict[str, float] |
     return tuning, {name: float(np.mean(found < LIMIT)) for name, found in places.items()}
 
 
-def _judge(exam: Exam, default: Tuning) -> Callable[[Tuning], Worth]:
-    """What each case is worth under a tuning: a hit rate with a soft edge, which is far less noisy."""
-    places = exam.places(default)
-    hopeful = places < HOPEFUL_PLACE
-    exam = exam.narrowed(hopeful)
-    in_tail = exam.cases.hidden >= TOP_SELLERS
-    known = {default: places[hopeful]}
-    least_in_tail = TAIL_KEPT * _SOFT_HIT[known[default]][in_tail].sum()
+class _Judge:
+    """Compares tunings on cases that are all pages or all carts."""
 
-    def worth(tuning: Tuning) -> Worth:
-        if tuning not in known:
-            known[tuning] = exam.places(tuning)
-        hits = _SOFT_HIT[known[tuning]]
-        return hits if hits[in_tail].sum() >= least_in_tail else np.zeros(len(hits))
+    def __init__(self, trial: Trial, cases: Cases, default: Tuning) -> None:
+        self._exam, self._default = Exam(trial, cases), default
+        self._default_places = self._exam.places(default)
+        hopeful = self._default_places < HOPEFUL_PLACE
+        self._hopeful = Exam(trial, cases.take(hopeful))
+        self._hits = {default: _SOFT_HIT[self._default_places[hopeful]]}
+        self._in_tail = cases.hidden[hopeful] >= TOP_SELLERS
+        self._least_in_tail = TAIL_KEPT * self._hits[default][self._in_tail].sum()
 
-    return worth
+    def places(self, tuning: Tuning) -> NDArray[np.int64]:
+        return self._default_places if tuning == self._default else self._exam.places(tuning)
+
+    def worth(self, tuning: Tuning) -> Worth:
+        """Each hopeful case's hit, with a soft edge that is far less noisy; none if the tail suffers."""
+        if tuning not in self._hits:
+            self._hits[tuning] = _SOFT_HIT[self._hopeful.places(tuning)]
+        hits = self._hits[tuning]
+        return hits if hits[self._in_tail].sum() >= self._least_in_tail else np.zeros(len(hits))
 
 
 def _climb(choice: Choice, ladders: Ladders, worth: Callable[[Choice], Worth]) -> Choice:
