@@ -70,7 +70,7 @@ def recipe(runs: int) -> list[dict[str, Any]]:
             baskets[order].append(product)
         read = time.perf_counter()
         limits = {"supp": -THRESHOLDS["min_count"], "zmin": 2, "zmax": THRESHOLDS["max_length"], "conf": 0}
-        rules = fim.fpgrowth(baskets.values(), target="r", report="scl", mode="o", **limits)
+        rules = fim.apriori(baskets.values(), target="r", report="scl", mode="o", **limits)
         mined = time.perf_counter()
         with transaction.atomic():
             PlainRule.objects.all().delete()

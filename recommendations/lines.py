@@ -68,16 +68,16 @@ def read_history(progress: Progress = lambda fraction: None) -> History:
     return History(baskets, lines.kept, left_out)
 
 
-def read_categories(keys: Sequence[str]) -> dict[str, list[str]]:
-    """The categories of each of these products."""
-    settings = config()
-    categories: dict[str, list[str]] = {key: [] for key in keys}
+def read_categories(keys: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The categories of each of these products that has any."""
+    settings, sold = config(), set(keys)
+    categories: dict[str, tuple[str, ...]] = {}  # not lists, which the garbage collector would keep visiting
     if settings.category_field:
         products = settings.product_class._default_manager.using(settings.database).order_by()
-        for key, category in products.values_list("pk", settings.category_field):
-            if category not in (None, "") and str(key) in categories:
-                categories[str(key)].append(str(category))
-    return {key: sorted(names) for key, names in categories.items() if names}
+        for product, category in products.values_list("pk", settings.category_field):
+            if category not in (None, "") and (key := str(product)) in sold:
+                categories[key] = tuple(sorted((*categories.get(key, ()), str(category))))
+    return categories
 
 
 class _Lines:

@@ -27,7 +27,7 @@ CATEGORY_BESTSELLERS = 24
 
 
 def category_bestsellers(
-    by_sales: Sequence[str], categories: Mapping[str, list[str]]
+    by_sales: Sequence[str], categories: Mapping[str, Sequence[str]]
 ) -> dict[str, list[str]]:
     best: defaultdict[str, list[str]] = defaultdict(list)
     for key in by_sales:

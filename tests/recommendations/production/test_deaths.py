@@ -59,6 +59,8 @@ def test_a_run_killed_after_publishing_stays_live(shop, plain_site):
 
 def test_ctrl_c_fails_the_run_and_frees_the_lease(shop, plain_site):
     trap = plain_site.trap("writing")
+    # A test run in the background would pass on that it ignores the signal.
+    plain_site.settings += "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
     command = plain_site.manage("mine_rules")
     trap.caught()
     command.signal(signal.SIGINT)

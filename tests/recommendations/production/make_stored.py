@@ -1,0 +1,97 @@
+"""Write what this version stores for a small synthetic shop to stored/, for test_stored.py.
+
+    python -m tests.recommendations.production.make_stored
+
+The file is named after the newest migration. Once a version is released, its file never changes.
+"""
+
+import json
+import os
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import django
+from django.apps import apps
+from django.core import serializers
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+
+FOLDER = Path(__file__).parent / "stored"
+BASKETS = {
+    "tea honey": 12,
+    "tea honey mug": 8,
+    "tea mug": 6,
+    "tea lemon": 8,
+    "bread butter": 20,
+    "bread jam": 9,
+}
+CARTS = ["tea", "honey", "bread", "soap", "tea honey", "tea bread"]
+
+
+def rows():
+    models = [model for model in apps.get_app_config("recommendations").get_models() if not model._meta.proxy]
+    stored = [row for model in models for row in model.objects.order_by("pk")]
+    return json.loads(serializers.serialize("json", stored))
+
+
+def answers():
+    from recommendations.suggestions import suggest
+    from shop.models import Product
+
+    return {
+        cart: [
+            f"{each.product.name} ({each.source})"
+            for each in suggest([Product.objects.get(name=name) for name in cart.split()])
+        ]
+        for cart in CARTS
+    }
+
+
+def make():
+    from recommendations import decisions
+    from recommendations.models import DailyTotal, MiningRun
+    from recommendations.pipeline import mine
+    from shop.models import Order, OrderLine, Product
+
+    def product(name):
+        return Product.objects.get_or_create(sku=name, name=name, category=name[0])[0]
+
+    def place(baskets):
+        for names, times in baskets.items():
+            for order in Order.objects.bulk_create(Order() for _ in range(times)):
+                order.lines.bulk_create(
+                    OrderLine(order=order, product=product(name)) for name in names.split()
+                )
+
+    place(BASKETS)
+    mine()
+    mine(force=True)
+    place({"soap towel": 5})
+    mine(MiningRun.objects.create(requested_by="merchant"), overrides={"min_count": 3, "max_length": 3})
+    mine(overrides={"min_count": 3, "max_length": 3})
+    MiningRun.objects.create(state="failed", error="OSError: disk full")
+    mine(overrides={"min_count": 20})
+    decisions.approve([product("tea"), product("honey")], product("mug"), by="merchant")
+    decisions.block(product("tea"), product("lemon"), by="merchant")
+    decisions.hide(product("jam"))
+    decisions.pin(product("bread"), product("honey"), 2, starts_at=datetime(2020, 1, 1, tzinfo=UTC))
+    decisions.pin(product("soap"), product("mug"), ends_at=datetime(2020, 1, 1, tzinfo=UTC))
+    for source in ("rule", "pinned", "popular"):
+        totals = {"impressions": 120, "clicks": 9, "purchases": 2, "revenue": "7.98"}
+        DailyTotal.objects.create(day=date(2026, 1, 1), placement="product", source=source, **totals)
+    return {
+        "products": list(Product.objects.order_by("pk").values("id", "sku", "name", "category")),
+        "answers": answers(),
+        "rows": rows(),
+    }
+
+
+if __name__ == "__main__":
+    os.environ.update(DJANGO_SETTINGS_MODULE="tests.settings", ALSOBOUGHT_TEST_DATABASE="sqlite")
+    django.setup()
+    call_command("migrate", verbosity=0)
+    ((_, migration),) = MigrationLoader(connection).graph.leaf_nodes("recommendations")
+    stored = make()
+    lines = ",\n".join(map(json.dumps, stored.pop("rows")))
+    (FOLDER / f"{migration}.json").write_text(f'{json.dumps(stored)[:-1]},\n"rows": [\n{lines}\n]}}\n')

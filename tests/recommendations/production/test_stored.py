@@ -1,0 +1,64 @@
+"""What each version stored is loaded at that version's migration, migrated, and must open whole."""
+
+import json
+
+import pytest
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.urls import reverse
+
+from recommendations import publishing
+from recommendations.models import Decision, MiningRun, Rule
+from recommendations.pipeline import mine
+from shop.models import Product
+from tests.recommendations.production.make_stored import FOLDER, answers, rows
+
+
+@pytest.fixture(params=sorted(path.stem for path in FOLDER.glob("*.json")))
+def stored(request, transactional_db):
+    stored = json.loads((FOLDER / f"{request.param}.json").read_text())
+    Product.objects.bulk_create(Product(**product) for product in stored["products"])
+    then = MigrationLoader(connection).project_state(("recommendations", request.param)).apps
+    try:
+        call_command("migrate", "recommendations", "zero", verbosity=0)
+        call_command("migrate", "recommendations", request.param, verbosity=0)
+        for row in stored["rows"]:
+            model = then.get_model(row["model"])
+            fields = {model._meta.get_field(name): value for name, value in row["fields"].items()}
+            model.objects.create(
+                pk=row["pk"], **{f.attname: f.to_python(value) for f, value in fields.items()}
+            )
+        with connection.cursor() as cursor:
+            for sql in connection.ops.sequence_reset_sql(no_style(), [Product, *then.get_models()]):
+                cursor.execute(sql)
+    finally:
+        call_command("migrate", verbosity=0)
+    return stored
+
+
+def test_stored_data_opens_whole(stored, admin_client):
+    assert set(Decision.objects.values_list("kind", flat=True)) == set(Decision.Kind.values)
+    now = {(row["model"], row["pk"]): row["fields"] for row in rows()}
+    for row in stored["rows"]:
+        assert now[row["model"], row["pk"]].items() >= row["fields"].items()
+    assert answers() == stored["answers"]
+
+    pages = [
+        reverse(f"admin:recommendations_{name}_changelist")
+        for name in ("miningrun", "rule", "review", "pin", "hiddenproduct", "dailytotal")
+    ]
+    pages += [
+        reverse("admin:recommendations_miningrun_change", args=[run.pk]) for run in MiningRun.objects.all()
+    ]
+    for page in [*pages, "/api/runs/", "/api/rules/"]:
+        assert admin_client.get(page, follow=True).status_code == 200, page
+
+    decisions = list(Decision.objects.order_by("pk").values())
+    for state, action in (("previous", publishing.roll_back), ("held", publishing.confirm)):
+        action(run := MiningRun.in_state(state))
+        assert Rule.objects.live().count() == run.rule_count
+        assert "honey (rule)" in answers()["tea"]
+    assert mine(confirmed=True).state == "live"
+    assert list(Decision.objects.order_by("pk").values()) == decisions
