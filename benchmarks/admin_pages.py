@@ -2,12 +2,11 @@
 
     python -m benchmarks.admin_pages [sqlite] [postgresql]
 
-Each time is the median of three whole requests. The admin keeps no cache of its own.
+Each time is the second of two whole requests. The admin keeps no cache of its own.
 """
 
 import multiprocessing
 import os
-import statistics
 import sys
 import tempfile
 import time
@@ -141,13 +140,11 @@ def measure(pages: dict[str, str]) -> dict[str, tuple[int, float]]:
 
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.get())
-    _get(client, "pin/")  # imports and templates
     results = {}
     for name, address in pages.items():
         with CaptureQueriesContext(connection) as queries:
-            first = _get(client, address)
-        count = len(queries)
-        results[name] = count, statistics.median([first, _get(client, address), _get(client, address)])
+            _get(client, address)
+        results[name] = len(queries), _get(client, address)
     return results
 
 

@@ -22,6 +22,7 @@ from recommendations.models.fields import escape_key
 from recommendations.models.rules import RuleQuerySet
 
 COUNTED = 10_000  # matches are counted this far, which is also the most that one decision takes in
+TOP = 2_000
 FEW_PRODUCTS = 4  # up to which looking for each in turn beats splitting every antecedent
 NARROWING = ("product", "rule", "decision", "length", "min_count", *(f"min_{name}" for name in METRICS))
 
@@ -80,25 +81,32 @@ class Selection:
         return len(self._some) if len(self._some) <= COUNTED else None
 
     def rows(self, start: int, stop: int) -> list[Rule]:
-        if self._filtered or self._wanted.get("order"):
-            return list(self.ordered()[start:stop])
-        ids = self.run.rule_ids if self._changed is None else self._changed
-        return list(stored.numbered(ids[start:stop]).order_by("pk"))
+        if not self._filtered and not self._wanted.get("order"):
+            ids = self.run.rule_ids if self._changed is None else self._changed
+            return list(stored.numbered(ids[start:stop]).order_by("pk"))
+        costly = self._found or self._wanted.get("decision") == "none"
+        if costly and self._wanted.get("order") and self.count is None:
+            # Where many match, the page is likely among the run's top rules: try the filter on those alone.
+            top = stored.within(self.run.rule_ids).order_by(*self._order).values_list("pk", flat=True)[:TOP]
+            rules = list((self.ordered() & stored.numbered(top))[start:stop])
+            if len(rules) == stop - start:
+                return rules
+        return list(self.ordered()[start:stop])
 
     def ordered(self) -> RuleQuerySet:
-        """Unless told otherwise, a long list is as it was written, bestsellers first, which costs nothing."""
         rules = stored.numbered(self._some) if self._filtered and self.count is not None else self._matching
-        order, product = self._wanted.get("order"), self._wanted.get("product")
-        if product and not order:  # as on its page: its own rules first, from the best
-            return rules.order_by(Case(When(antecedent=(product,), then=0), default=1), "-score", "pk")
-        if not order:
-            short_search = self._found and self.count is not None
-            return rules.order_by("-score", "pk") if short_search else rules.order_by("pk")
-        metric, infinite = F(order.lstrip("-")), True if order.endswith("conviction") else None
-        falling = order.startswith("-")
-        return rules.order_by(
-            metric.desc(nulls_first=infinite) if falling else metric.asc(nulls_last=infinite), "pk"
-        )
+        return rules.order_by(*self._order)
+
+    @cached_property
+    def _order(self) -> list[Any]:
+        """Unless told otherwise, a long list is as written, bestsellers first, which costs nothing."""
+        if order := self._wanted.get("order"):
+            metric, infinite = F(order.lstrip("-")), True if order.endswith("conviction") else None
+            falling = order.startswith("-")
+            return [metric.desc(nulls_first=infinite) if falling else metric.asc(nulls_last=infinite), "pk"]
+        if product := self._wanted.get("product"):  # as on its page: its own rules first, from the best
+            return [Case(When(antecedent=(product,), then=0), default=1), "-score", "pk"]
+        return ["-score", "pk"] if self._found and self.count is not None else ["pk"]
 
     @cached_property
     def _some(self) -> list[int]:

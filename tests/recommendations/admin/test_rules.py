@@ -134,6 +134,15 @@ def test_pages_cover_every_rule_once(desk, two_runs, monkeypatch):
     assert "281–300 of 300 rules" in desk.text("rule/", page=99)
 
 
+def test_trying_the_top_rules_first_changes_no_page(desk, two_runs, monkeypatch):
+    query = {"q": "red", "decision": "none", "order": "-lift"}
+    whole = desk.rules(**query)
+    monkeypatch.setattr(RuleAdmin, "list_per_page", 10)
+    monkeypatch.setattr(selection, "COUNTED", 5)
+    monkeypatch.setattr(selection, "TOP", 50)  # enough for the first pages only
+    assert [rule for page in range(1, 7) for rule in desk.rules(**query, page=page)] == whole[:60]
+
+
 def test_the_list_takes_the_same_queries_whatever_its_length(desk, two_runs, monkeypatch):
     desk.rules()
     counts = []
