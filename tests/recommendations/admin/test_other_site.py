@@ -7,10 +7,11 @@ from django.contrib import admin
 from django.urls import path
 
 from recommendations.admin import register
+from shop import urls
 
 office = admin.AdminSite(name="office")
 register(office)
-urlpatterns = [path("admin/", admin.site.urls), path("office/", office.urls)]
+urlpatterns = [path("office/", office.urls), *urls.urlpatterns]
 
 
 @pytest.mark.urls(__name__)
