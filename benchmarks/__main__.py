@@ -1,4 +1,4 @@
-"""Run the benchmarks one after another: `python -m benchmarks`, or one with its options: `… miners --help`."""
+"""Run the benchmarks in turn; or one, with its own options: `python -m benchmarks miners --help`."""
 
 import os
 import platform

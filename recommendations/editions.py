@@ -131,10 +131,10 @@ def _weight(file: File) -> int:
 
 
 def _steer(row: Row) -> Steer:
-    now = time.time()
+    now, position = time.time(), int(row.number)  # MariaDB's UNION makes it a Decimal
     starts = -math.inf if row.first is None else now + row.first
     ends = math.inf if row.second is None else now + row.second
-    return Steer(row.kind, frozenset(split_keys(row.antecedent)), row.consequent, row.number, starts, ends)
+    return Steer(row.kind, frozenset(split_keys(row.antecedent)), row.consequent, position, starts, ends)
 
 
 class Opened(NamedTuple):

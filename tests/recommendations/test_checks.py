@@ -14,7 +14,7 @@ def test_the_demo_is_clean():
 def test_a_missing_setting(settings):
     del settings.RECOMMENDATIONS
     with pytest.raises(CommandError, match=r"recommendations\.E001"):
-        call_command("check")
+        call_command("check", "--tag", "recommendations")
 
 
 def test_available_products_has_no_default(settings):
