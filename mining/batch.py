@@ -17,17 +17,24 @@ CLAIM_DOUBT = 10.0
 ABSENCE_DOUBT = 3.0
 
 
-def study(share: Share, work: Callable[["Batch"], Result]) -> list[Result]:
-    """`work` for each batch of the share's leads, in order. There is always at least one."""
-    visits = np.append(0, np.cumsum(share.item_counts[share.first_lead :][: len(share.lines)]))
+def study(
+    share: Share, work: Callable[["Batch"], Result], wanted: NDArray[np.bool_] | None = None
+) -> list[Result]:
+    """`work` for each batch of the share's leads, or of those `wanted`. There is at least one batch."""
+    counts = share.item_counts[share.first_lead :][: len(share.lines)]
+    visits = np.append(0, np.cumsum(counts))
     holders = np.empty(visits[-1], np.int32)
     kernels.list_holders(share.starts, share.codes, share.first_lead, visits[:-1].copy(), holders)
 
     def study_batch(bounds: tuple[int, int]) -> Result:
         low, high = bounds
-        leads = np.arange(low, high, dtype=np.int32) + share.first_lead
-        own = holders[visits[low] : visits[high]]
-        return work(Batch(share, leads, visits[low : high + 1] - visits[low], own))
+        leads, own = (
+            np.arange(low, high, dtype=np.int32) + share.first_lead,
+            holders[visits[low] : visits[high]],
+        )
+        if wanted is not None:
+            leads, own = leads[wanted[leads]], own[np.repeat(wanted[leads], counts[low:high])]
+        return work(Batch(share, leads, own))
 
     batches = [(low, high) for low, high in share.cut() if high > low] or [(0, 0)]
     return run_threads(study_batch, batches, share.recipe.threads)
@@ -36,26 +43,26 @@ def study(share: Share, work: Callable[["Batch"], Result]) -> list[Result]:
 class Batch:
     """A few leads, their neighbours, and their baskets cut down to those. `neighbours` has the layout."""
 
-    def __init__(
-        self, share: Share, leads: NDArray[np.int32], visits: NDArray[np.int64], holders: NDArray[np.int32]
-    ) -> None:
-        self.share, self.leads, self.visits, self.holders = share, leads, visits, holders
+    def __init__(self, share: Share, leads: NDArray[np.int32], holders: NDArray[np.int32]) -> None:
+        self.share, self.leads, self.holders = share, leads, holders
+        self.visits = np.append(0, np.cumsum(share.item_counts[leads]))
+        self.visit_weights, sources = share.weights[holders], share.starts[holders]
+        ends = np.append(0, np.cumsum(share.starts[holders + 1] - sources))
+        codes = np.empty(ends[-1], np.int32)
+        kernels.copy_visits(share.codes, sources, ends, codes)
         if share.recipe.exact:
             self.exact_rules = share.exact_rules_of(*((leads[0], leads[-1] + 1) if len(leads) else (0, 0)))
             self.firsts, self.neighbours = self._exact_neighbours()
         else:
-            self.firsts, self.neighbours = self._strongest_neighbours()
+            self.firsts, self.neighbours = self._strongest_neighbours(ends, codes)
         self.owner = np.repeat(np.arange(len(leads)), np.diff(self.firsts))
 
-        ends = np.zeros(len(holders) + 1, np.int64)
-        slots = np.empty(share.lines[leads - share.first_lead].sum() + 1, np.int32)
-        slot_of = np.full(len(share.item_counts), -1, np.int32)
+        self.layout = self.visits, self.firsts, ends, codes
         self.top_sellers_met = np.zeros(len(leads), np.int64)
-        visited = share.starts, share.codes, visits, holders
-        kernels.find_slots(*visited, self.firsts, self.neighbours, slot_of, ends, slots, self.top_sellers_met)
-        self.layout = visits, self.firsts, ends, slots
+        slot_of = np.full(len(share.item_counts), -1, np.int32)
+        kernels.find_slots(*self.layout, self.neighbours, slot_of, self.top_sellers_met)
         self.count = self._sums(np.ones(len(holders))).astype(np.int32)
-        self.weight = self.pair_weights(share.weights)
+        self.weight = self._sums(self.visit_weights)
 
     def pair_weights(self, basket_weights: NDArray[np.float64]) -> NDArray[np.float64]:
         return self._sums(basket_weights[self.holders])
@@ -87,12 +94,14 @@ class Batch:
         kernels.add_weights(*self.layout, visit_weights, sums)
         return sums
 
-    def _strongest_neighbours(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    def _strongest_neighbours(
+        self, ends: NDArray[np.int64], codes: NDArray[np.int32]
+    ) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
         share, blended = self.share, self.share.recipe.rank_by == "blend"
         room = room_for(share.item_counts[self.leads])
         firsts, neighbours = np.zeros(len(self.leads) + 1, np.int64), np.empty(room.sum() + 1, np.int32)
-        weights = share.weights if blended else np.ones(len(share.weights))
-        visited = share.starts, share.codes, weights, self.leads, self.visits, self.holders
+        weights = self.visit_weights if blended else np.ones(len(self.holders))
+        visited = ends, codes, weights, self.leads, self.visits
         counts = share.item_counts, share.basket_count, share.recipe.tuning.min_count
         size = len(share.item_counts) + 1
         scratch = np.zeros(size, np.int32), np.zeros(size), np.zeros(size, np.int32), np.zeros(size)
@@ -123,7 +132,7 @@ class Batch:
         if length > 2:
             min_count = max(share.recipe.tuning.min_count, kernels.LONGER_COUNT)
             seeds = kernels.THREE_ITEM_SEEDS if length > 3 else 0
-            weights = share.weights[self.holders]
+            weights = self.visit_weights
             total = kernels.find_longer_rules(
                 self.leads,
                 *self.layout,
@@ -160,7 +169,7 @@ class Batch:
 
         These are expectation-maximisation steps of a regression of the lead on its neighbours.
         """
-        sales, weights = self.share.sales, self.share.weights[self.holders]
+        sales, weights = self.share.sales, self.visit_weights
         claim_a_credit = self.count / (self.count + 2) / (sales.weight[self.neighbours] + CLAIM_DOUBT)
         credits = self.weight
         for _ in range(kernels.DIRECTNESS_ROUNDS):

@@ -47,7 +47,7 @@ class Evidence(RuleTable):
         logarithm += blend.directness_exponent * np.log(self.directness)
         return np.asarray(np.exp(blend.power * logarithm), np.float32)
 
-    def page_scores(self, blend: Blend, sales: Sales, scorer: Scorer) -> NDArray[np.float64]:
+    def page_scores(self, blend: Blend, sales: Sales, scorer: Scorer) -> Singles:
         """Strengths, raised so that the page ranks as if the bestsellers' scores were times `presence`.
 
         The bestsellers' scores are the same on every page, so it is the rules that have to move:
@@ -58,7 +58,7 @@ class Evidence(RuleTable):
         headroom[scorer.bestsellers] -= scorer.score
         presence = self.presence**blend.power
         above_all = strength + (1 - presence) * headroom[self.consequent]
-        return np.minimum(strength / presence, above_all).astype(np.float64)
+        return np.asarray(np.minimum(strength / presence, above_all), np.float32)
 
 
 def bestseller_scorer(page: Blend, cart: Blend, sales: Sales, sold_items: int) -> Scorer:

@@ -49,6 +49,12 @@ class Cases:
         carts = Baskets(self.starts, self.given, ()).select(keep)
         return type(self)(carts.starts, carts.codes, self.hidden[keep])
 
+    def mentions(self, item_count: int) -> NDArray[np.bool_]:
+        """For each code, whether a case gives it. A last, true entry answers for the padding, -1."""
+        given = np.zeros(item_count + 1, bool)
+        given[self.given] = given[-1] = True
+        return given
+
     def recoded(self, code_of: NDArray[np.int32]) -> Self:
         return type(self)(self.starts, code_of[self.given], code_of[self.hidden])
 

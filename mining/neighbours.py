@@ -1,9 +1,9 @@
 """Kernels that study a few leads, each through its own baskets alone.
 
 The neighbours of lead number `n` are the rows `firsts[n]:firsts[n + 1]`, and a neighbour's slot is its
-place among them. The lead's visits are `visits[n]:visits[n + 1]`: visit `v` is to basket `holders[v]`,
-and finds there the slots `slots[ends[v]:ends[v + 1]]`. Sums run in basket order, so they come out
-the same however the leads are divided among threads and machines.
+place among them. The lead visits each of its baskets: visits `visits[n]:visits[n + 1]`.
+Visit `v` finds the slots `slots[ends[v]:ends[v + 1]]`. Sums run in basket order, so they come out the
+same however the leads are divided among threads and machines.
 """
 
 import numpy as np
@@ -18,7 +18,7 @@ Floats = NDArray[np.float64]
 TOP_SELLERS = 20
 DIRECTNESS_ROUNDS = 2
 LONGER_NEIGHBOURS = 60  # longer rules are made of a lead's strongest neighbours
-LONGER_COUNT = 3
+LONGER_COUNT = 4
 LONGER_SIGMAS = 2.0  # by which a longer rule's count must pass what its sub-rule predicts
 LONGER_DOUBT = 5.0
 TWO_ITEM_RULES = 24
@@ -38,6 +38,15 @@ def list_holders(starts: Longs, codes: Ints, first_lead: int, cursor: Longs, hol
                 cursor[n] += 1
 
 
+@lean_kernel
+def copy_visits(codes: Ints, sources: Longs, ends: Longs, copied: Ints) -> None:
+    """Put the visited baskets side by side, so that a large history is read at random only once."""
+    for visit in range(len(sources)):
+        shift = sources[visit] - ends[visit]
+        for line in range(ends[visit], ends[visit + 1]):
+            copied[np.uint64(line)] = codes[np.uint64(line + shift)]
+
+
 @step
 def _keep_best(merits: Floats, kept: Ints, size: int, room: int, merit: float, entry: int) -> int:
     """Insert into a list of at most `room`, by falling merit and then rising entry; return its size."""
@@ -53,12 +62,11 @@ def _keep_best(merits: Floats, kept: Ints, size: int, room: int, merit: float, e
 
 @lean_kernel
 def choose_neighbours(
-    starts: Longs,
+    ends: Longs,
     codes: Ints,
     weights: Floats,
     leads: Ints,
     visits: Longs,
-    holders: Ints,
     item_counts: Longs,
     basket_count: int,
     min_count: int,
@@ -74,51 +82,49 @@ def choose_neighbours(
     for n in range(len(leads)):
         met_count = size = 0
         for visit in range(visits[n], visits[n + 1]):
-            basket = holders[visit]
-            for line in range(starts[basket], starts[basket + 1]):
-                code = np.uint32(codes[line])
-                met[met_count] = code
+            for line in range(ends[visit], ends[visit + 1]):
+                code = np.uint32(codes[np.uint64(line)])
+                met[np.uint64(met_count)] = code
                 met_count += count[code] == 0
                 count[code] += 1
-                weight[code] += weights[basket]
+                weight[code] += weights[visit]
         kept = neighbours[firsts[n] :]
         for place in range(met_count):
             item = met[place]
-            both, merit = count[item], weight[item] * appeal[item]
+            both, both_weight = count[item], weight[item]
             count[item], weight[item] = 0, 0.0
-            lifts = both * basket_count > item_counts[leads[n]] * item_counts[item]
-            if both >= min_count and lifts and item != leads[n]:
-                size = _keep_best(merits, kept, size, room[n], merit * (both / (both + doubt)), item)
+            if both < min_count or item == leads[n]:
+                continue
+            if both * basket_count > item_counts[leads[n]] * item_counts[item]:
+                merit = both_weight * appeal[item] * (both / (both + doubt))
+                size = _keep_best(merits, kept, size, room[n], merit, item)
         firsts[n + 1] = firsts[n] + size
 
 
 @lean_kernel
 def find_slots(
-    starts: Longs,
-    codes: Ints,
     visits: Longs,
-    holders: Ints,
     firsts: Longs,
+    ends: Longs,
+    codes: Ints,
     neighbours: Ints,
     slot_of: Ints,
-    ends: Longs,
-    slots: Ints,
-    top_sellers_met: Longs,
+    top_sellers: Longs,
 ) -> None:
-    """Cut each visited basket down to the lead's neighbours, and count the top sellers in it."""
-    end = 0
+    """Cut the visits' codes down, in place, to the slots of neighbours; and count the top sellers met."""
+    start = end = 0
     for n in range(len(visits) - 1):
         for row in range(firsts[n], firsts[n + 1]):
             slot_of[neighbours[row]] = row - firsts[n]
         met = 0
         for visit in range(visits[n], visits[n + 1]):
-            for line in range(starts[holders[visit]], starts[holders[visit] + 1]):
-                slot = slot_of[np.uint32(codes[line])]
-                slots[end] = slot
+            for line in range(start, ends[visit + 1]):
+                code = np.uint32(codes[np.uint64(line)])
+                slot = codes[np.uint64(end)] = slot_of[code]
                 end += slot >= 0
-                met += codes[line] < TOP_SELLERS
-            ends[visit + 1] = end
-        top_sellers_met[n] = met
+                met += int(code < TOP_SELLERS)
+            start, ends[visit + 1] = ends[visit + 1], end
+        top_sellers[n] = met
         for row in range(firsts[n], firsts[n + 1]):
             slot_of[neighbours[row]] = -1
 

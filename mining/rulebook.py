@@ -50,6 +50,8 @@ class RuleTable:
 
     @classmethod
     def join(cls, tables: Sequence[Self]) -> Self:
+        if len(tables) == 1:
+            return tables[0]
         return cls(*(np.concatenate([getattr(each, field.name) for each in tables]) for field in fields(cls)))
 
 

@@ -4,7 +4,7 @@ The book is the same, bit for bit, for any number of shares and threads.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import accumulate
 from typing import Any
 
@@ -44,8 +44,8 @@ class Plan(Archived):
 class Scored(RuleTable):
     """A longer rule's `cart_score` holds its trust until `merge` knows its gain."""
 
-    score: NDArray[np.float64]
-    cart_score: NDArray[np.float64]
+    score: NDArray[np.float32]
+    cart_score: NDArray[np.float32]
     confidence: NDArray[np.float32]  # on the weighted baskets
 
 
@@ -86,14 +86,10 @@ def mine_share(share: Share) -> Part:
 
     def score(batch: Batch) -> Scored:
         rules, _ = batch.evidence()
-        if share.recipe.rank_by == "blend":
-            on_page = rules.page_scores(tuning.page, share.sales, scorer)
-            in_cart = np.where(rules.sizes == 1, rules.strength(tuning.cart, share.sales), rules.trust)
-        else:
-            counts = rules.count, rules.antecedent_count, share.item_counts[rules.consequent]
-            on_page = in_cart = getattr(Metrics(*counts, share.basket_count), share.recipe.rank_by)
+        on_page = rules.page_scores(tuning.page, share.sales, scorer)
+        in_cart = np.where(rules.sizes == 1, rules.strength(tuning.cart, share.sales), rules.trust)
         columns = rules.antecedent, rules.consequent, rules.count, rules.antecedent_count
-        return Scored(*columns, on_page, in_cart.astype(np.float64), rules.confidence)
+        return Scored(*columns, on_page, in_cart, rules.confidence)
 
     return Part(share.first_lead, len(share.lines), Scored.join(study(share, score)))
 
@@ -109,26 +105,30 @@ def merge(plan: Plan, parts: Sequence[Part]) -> RuleBook:
         raise InputError("merge needs one part for each share of the plan.")
     whole, recipe = plan.whole, plan.whole.recipe
     rules = Scored.join([part.rules for part in parts])
-    gain, single = gains(rules, rules.confidence, len(plan.items)), rules.sizes == 1
-    if recipe.rank_by == "blend":
-        believed = rules.cart_score[~single].astype(np.float32) * gain[~single]
-        rules.cart_score[~single] = longer_scores(believed, recipe.tuning.cart)
     thresholds = dict(plan.report["thresholds"])
+    gain, single = gains(rules, rules.confidence, len(plan.items)), rules.sizes == 1
     keep = single | (gain > 0) | recipe.exact
     if keep.sum() > recipe.max_rules:
-        too_common = np.partition(rules.count[keep], -recipe.max_rules - 1)[-recipe.max_rules - 1]
-        thresholds |= {"min_count": int(too_common) + 1, "raised": True}
-        keep &= rules.count > too_common
-    rules = rules.take(keep)
+        too_rare = np.partition(rules.count[keep], -recipe.max_rules - 1)[-recipe.max_rules - 1]
+        thresholds |= {"min_count": int(too_rare) + 1, "raised": True}
+        keep &= rules.count > too_rare
+    table = RuleTable(*(getattr(rules, field.name)[keep] for field in fields(RuleTable)))
+    score, cart_score = rules.score[keep].astype(np.float64), rules.cart_score[keep].astype(np.float64)
+    if recipe.rank_by == "blend":
+        believed = rules.cart_score[keep & ~single] * gain[keep & ~single]
+        cart_score[~single[keep]] = longer_scores(believed, recipe.tuning.cart)
+    else:
+        counts = table.count, table.antecedent_count, whole.item_counts[table.consequent]
+        score = cart_score = getattr(Metrics(*counts, whole.basket_count), recipe.rank_by)
     return RuleBook(
-        *(rules.antecedent, rules.consequent, rules.count, rules.antecedent_count),
-        score=rules.score,
-        cart_score=rules.cart_score,
+        **vars(table),
+        score=score,
+        cart_score=cart_score,
         items=plan.items,
         item_counts=whole.item_counts[: len(plan.items)],
         baskets=whole.basket_count,
         scorer=_scorer(whole),
-        report=plan.report | {"thresholds": thresholds, "rules": len(rules)},
+        report=plan.report | {"thresholds": thresholds, "rules": len(table)},
     )
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.batch import Batch, study
-from mining.blend import Evidence, bestseller_scorer, gains, longer_scores
+from mining.blend import Evidence, Singles, bestseller_scorer, gains, longer_scores
 from mining.budget import MAX_RULES
 from mining.cases import Cases
 from mining.compiled import lean_kernel, run_threads
@@ -24,12 +24,20 @@ NOWHERE = 1000  # the place of an item that is no candidate
 
 
 class Trial:
-    """The rules of the older baskets, and how their weights would change under other weightings."""
+    """The rules that the cases can fire, and how their weights would change under other weightings."""
 
     def __init__(
-        self, baskets: Baskets, options: Options, tuning: Tuning, weightings: Mapping[str, tuple[Any, ...]]
+        self,
+        baskets: Baskets,
+        options: Options,
+        tuning: Tuning,
+        weightings: Mapping[str, tuple[Any, ...]],
+        cases: Cases,
     ) -> None:
-        exact = exact_rules(baskets, replace(options, max_rules=MAX_RULES))[0] if options.exact else None
+        asked, exact = cases.mentions(len(baskets.items)), None
+        if options.exact:
+            exact, _ = exact_rules(baskets, replace(options, max_rules=MAX_RULES))
+            exact = exact.take(asked[exact.leads])
         share = Share.whole(baskets, options, tuning, exact)
         self._baskets, self._half_life = baskets, options.half_life
         self.sold_items, self.base_sales = len(share.lines), share.sales
@@ -45,13 +53,16 @@ class Trial:
 
         def measure(batch: Batch) -> tuple[Evidence, NDArray[np.float32]]:
             evidence, pair = batch.evidence()
+            can_fire = np.flatnonzero(asked[evidence.antecedent].all(axis=1))
+            evidence, pair = evidence.take(can_fire), pair[can_fire]
             ratios = np.empty((len(weights), len(pair)), np.float32)
             for ratio, other in zip(ratios, weights, strict=True):
                 ratio[:] = (batch.pair_weights(other) / batch.weight)[pair]
             return evidence, ratios
 
-        found, ratios = zip(*study(share, measure), strict=True)
+        found, ratios = zip(*study(share, measure, asked), strict=True)
         self.rules = Evidence.join(found)
+        del found
         self.ratios = dict(zip(changes, np.concatenate(ratios, axis=1), strict=True))
         self.gain = self.rules.trust * gains(self.rules, self.rules.confidence, len(baskets.items))
 
@@ -76,9 +87,7 @@ class Exam:
         self._trial, self.cases = trial, cases
         self._of_carts = len(cases.given) > len(cases)
         rules, self._item_count = trial.rules, len(trial.base_sales.support)
-        given = np.zeros(self._item_count, bool)
-        given[cases.given] = True
-        usable = given[rules.leads]
+        usable = cases.mentions(self._item_count)[rules.leads]
         self._rows = np.flatnonzero(usable & (rules.sizes == 1))
         self._pairs = rules.take(self._rows)
         self._shelves = self._pairs.shelf_starts(self._item_count)
@@ -92,10 +101,10 @@ class Exam:
         sales, pairs, longer = self._trial.sales(tuning), self._pairs_under(tuning), self._longer
         scorer = bestseller_scorer(tuning.page, tuning.cart, sales, self._trial.sold_items)
         if self._of_carts:
-            points, popularity = pairs.strength(tuning.cart, sales).astype(np.float64), scorer.cart_score
+            points, popularity = pairs.strength(tuning.cart, sales), scorer.cart_score
         else:
             points, popularity = pairs.page_scores(tuning.page, sales, scorer), scorer.score
-        points *= pairs.count >= tuning.min_count
+        points = points * (pairs.count >= tuning.min_count)
         bonus = longer_scores(self._gain, tuning.cart) * (longer.count >= tuning.min_count)
         prior = np.zeros(self._item_count)
         prior[scorer.bestsellers] = popularity
@@ -116,6 +125,7 @@ class Exam:
     def _pairs_under(self, tuning: Tuning) -> Evidence:
         """Where two parts of the weighting have changed, the effects of each are multiplied."""
         if weighting(tuning) not in self._reweighed:
+            self._reweighed.clear()
             trial, pairs, sales = self._trial, self._pairs, self._trial.sales(tuning)
             for (name, value), ratio in trial.ratios.items():
                 if getattr(tuning, name) == value:
@@ -133,7 +143,7 @@ class Exam:
 @lean_kernel
 def _place(
     cases: tuple[Longs, Ints, Ints],
-    pairs: tuple[Longs, Ints, Floats],
+    pairs: tuple[Longs, Ints, Singles],
     longer: tuple[Longs, Ints, Ints, Floats],
     bestsellers: Longs,
     prior: Floats,

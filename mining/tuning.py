@@ -19,7 +19,7 @@ from mining.sales import ranked_by_sales
 from mining.trial import NOWHERE, Exam, Trial
 
 FEWEST_CASES = 300
-MOST_CASES = 8000
+MOST_CASES = 6000
 SIGMAS = 2.0  # a change must gain this many standard errors
 TAIL_KEPT = 0.98  # of the defaults' hits outside the top sellers: carrier bags score well and sell nothing
 HOPEFUL_PLACE = 60  # a case that the defaults rank lower than this is not tried again
@@ -70,7 +70,9 @@ def tune(baskets: Baskets, options: Options) -> tuple[Tuning, dict[str, float] |
         {name: ladder for name, ladder in ladders.items() if not fixed.get(name)}
         for ladders in (PAGE, CART, SHARED)
     )
-    trial = Trial(older, options, tuning, {name: shared[name] for name in shared if name != "min_count"})
+    trial = Trial(
+        older, options, tuning, {name: shared[name] for name in shared if name != "min_count"}, carts
+    )
     of_one = np.diff(carts.starts) == 1  # served as pages
     on_page, in_cart = run_threads(
         lambda cases: _Judge(trial, cases, tuning), [pages, carts.take(~of_one)], options.threads

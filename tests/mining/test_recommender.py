@@ -1,5 +1,7 @@
+import doctest
 import math
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -205,3 +207,9 @@ def test_groceries(data_dir):
     assert for_herbs["root vegetables"].confidence == 69 / 160
     strict = Recommender.fit(baskets, min_support=0.007, min_confidence=0.5, min_lift=3)
     assert sorted(rule.count for rule in rules_of(strict)) == [69, 102, 121]
+
+
+def test_the_manual():
+    page = Path(__file__).parents[2] / "docs" / "ranking.md"
+    results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert results.attempted > results.failed == 0

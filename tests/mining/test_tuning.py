@@ -38,7 +38,7 @@ def test_the_tuner_places_items_where_serving_does(options, where):
     for cart, hidden in zip(np.split(cases.given, cases.starts[1:-1]), cases.hidden, strict=True):
         items = book.rank(cart.tolist()).items.tolist()
         served.append(items.index(hidden) if hidden in items else NOWHERE)
-    assert Exam(Trial(holdout.older, options, tuning, {}), cases).places(tuning).tolist() == served
+    assert Exam(Trial(holdout.older, options, tuning, {}, cases), cases).places(tuning).tolist() == served
 
 
 def test_tuning_gains_on_orders_that_it_has_not_seen(baskets):
