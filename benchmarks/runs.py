@@ -103,14 +103,14 @@ def scale(databases: list[str], lines: int, large_shop: Callable[[], Environment
             with ExitStack() as stack:
                 is_shared = (database, size) == ("postgresql", lines)
                 environment = large_shop() if is_shared else stack.enter_context(shop(database, size))
-                found.append(runs := step(environment, "ours", 4, {}))
-            for name, run in zip(["1, tunes", 2, 3, 4, "unchanged"], runs, strict=True):
+                found.append(runs := step(environment, "ours", 3 if size == lines else 5, {}))
+            for name, run in zip(["1, tunes", *range(2, len(runs)), "unchanged"], runs, strict=True):
                 sizes = [f"{run[key]:,.0f}" for key in ("rows", "table_mb", "peak_mb")]
                 row(DATABASES[database], f"{size:,}", name, f"{run['rules']:,}", *times(run), *sizes)
-        small, large = ([runs[0]["seconds"], best(runs[2:4])["seconds"]] for runs in found)
+        small, large = ([runs[0]["seconds"], runs[2]["seconds"]] for runs in found)
         verdicts.append(
             f"On {DATABASES[database]}, ten times the lines take {large[0] / small[0]:.1f}× as long in the "
-            f"first run, and {large[1] / small[1]:.1f}× in one that retires old rules."
+            f"first run, and {large[1] / small[1]:.1f}× in the third, which retires old rules."
         )
     print("", *verdicts, sep="\n")
 
@@ -128,10 +128,10 @@ def shards(environment: Environment, lines: int) -> None:
                 worker = Child(folder, *command, settings=settings, env=shared)
                 stack.callback(worker.kill)
                 worker.wait_for("ready.")
-            run = best(step(shared, "by_workers", 3)[1:])
+            run = step(shared, "by_workers", 2)[1]
         each = ", ".join(f"{seconds:.2f}" for seconds in run["shards"])
         row(count, f"{run['rules']:,}", *times(run), each)
-    print("\nThe better of two runs, after one that warms the workers up.")
+    print("\nOne run each, after one that warms the workers up.")
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Insert an Arrow table into a model's database table, with no model instances."""
 
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from io import BytesIO
 from itertools import groupby
 from typing import Any
@@ -26,6 +27,26 @@ def insert_table(model: type[Model], table: pa.Table, using: str) -> None:
     write = _copy if connection.vendor == "postgresql" else _insert
     for start in range(0, len(table), BATCH_ROWS):
         write(connection, target, table.slice(start, BATCH_ROWS))
+
+
+@contextmanager
+def tuned_for_rules(connection: BaseDatabaseWrapper) -> Iterator[None]:
+    """Let SQLite keep the index of a run's rules in memory, and not overwrite the pages that it frees."""
+    wanted = {"cache_size": -32_000, "secure_delete": 0} if connection.vendor == "sqlite" else {}
+    usual = {name: _pragma(connection, name)[0] for name in wanted}
+    try:
+        for name, value in wanted.items():
+            _pragma(connection, f"{name} = {value}")
+        yield
+    finally:
+        if not connection.needs_rollback:
+            for name, value in usual.items():
+                _pragma(connection, f"{name} = {'FAST' if (name, value) == ('secure_delete', 2) else value}")
+
+
+def _pragma(connection: BaseDatabaseWrapper, pragma: str) -> Any:
+    with connection.cursor() as cursor:
+        return cursor.execute(f"PRAGMA {pragma}").fetchone()
 
 
 def _copy(connection: BaseDatabaseWrapper, target: str, table: pa.Table) -> None:

@@ -7,6 +7,7 @@ from django.db import connections, router
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from recommendations import snapshots
+from recommendations.bulk import tuned_for_rules
 from recommendations.models import MiningRun, Rule, RuleDigests
 from recommendations.models.runs import IDS_A_RUN
 
@@ -55,7 +56,7 @@ def _runs_with_rows(db: BaseDatabaseWrapper) -> Iterator[int]:
 def _delete_rules(db: BaseDatabaseWrapper, run: int) -> None:
     # Plain SQL: `delete()` would load every row if the host listens to all deletions.
     sql = f"DELETE FROM {Rule._meta.db_table} WHERE"
-    with db.cursor() as cursor:
+    with tuned_for_rules(db), db.cursor() as cursor:
         if db.vendor != "postgresql":
             rest = Rule.objects.using(db.alias).filter(pk__range=(run * IDS_A_RUN, (run + 1) * IDS_A_RUN - 1))
             while (first := rest.values_list("pk", flat=True).order_by("pk").first()) is not None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from mining.compiled import run_threads, thread_count
 from mining.metrics import Metrics
 from mining.rulebook import RuleBook
-from recommendations.bulk import insert_table
+from recommendations.bulk import insert_table, tuned_for_rules
 from recommendations.conf import config
 from recommendations.models import MiningRun, Rule, RuleDigests
 from recommendations.models.fields import escape_key
@@ -70,7 +70,8 @@ def write_rules(run: MiningRun, book: RuleBook, before_chunk: Callable[[float], 
     # A COPY keeps one core of the server busy, so several go side by side.
     side_by_side = db.vendor == "postgresql" and not db.in_atomic_block
     writers = min(thread_count(config().options().threads), MOST_WRITERS) if side_by_side else 1
-    run_threads(write, range(0, len(book), CHUNK_RULES), writers)
+    with tuned_for_rules(db):
+        run_threads(write, range(0, len(book), CHUNK_RULES), writers)
 
 
 def marks(keys: Iterable[str]) -> NDArray[np.uint64]:

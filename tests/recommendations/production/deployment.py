@@ -99,7 +99,9 @@ def ended(number):
         run = MiningRun.objects.order_by("pk")[number - 1 :].first()
         return run and run.finished_at and not Publication.objects.get().lease_holder and run
 
-    return wait_until(run_if_ended, 120, lambda: list(MiningRun.objects.values("state", "phase", "error")))
+    run = wait_until(run_if_ended, 120, lambda: list(MiningRun.objects.values("state", "phase", "error")))
+    run.refresh_from_db()  # it was read before the lease was
+    return run
 
 
 def states():
