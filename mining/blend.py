@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from mining.compiled import lean_kernel
 from mining.neighbours import LONGER_DOUBT
-from mining.recipe import Blend
+from mining.recipe import Blend, Tuning
 from mining.rulebook import RuleTable
 from mining.sales import LEAST_TREND, Sales
 from mining.scoring import Scorer
 
 Singles = NDArray[np.float32]
 
-BESTSELLERS = 200
+BESTSELLERS, POPULAR_NOW = 150, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,20 +61,18 @@ class Evidence(RuleTable):
         return np.asarray(np.minimum(strength / presence, above_all), np.float32)
 
 
-def bestseller_scorer(page: Blend, cart: Blend, sales: Sales, sold_items: int) -> Scorer:
+def bestseller_scorer(tuning: Tuning, sales: Sales, item_counts: NDArray[np.int64]) -> Scorer:
+    """For the items that sold most, and for those most popular beside others now."""
+
     def scores(blend: Blend) -> NDArray[np.float64]:
         confidence = sales.weight / (sales.total + blend.antecedent_doubt)
-        popularity = (confidence * np.maximum(sales.trend, LEAST_TREND) ** blend.trend_exponent)[:sold_items]
+        popularity = confidence * np.maximum(sales.trend, LEAST_TREND) ** blend.trend_exponent
         return np.asarray((blend.bestseller_weight * popularity) ** blend.power)
 
-    on_page = scores(page)
-    best = (
-        np.argpartition(-on_page, BESTSELLERS)[:BESTSELLERS]
-        if sold_items > BESTSELLERS
-        else np.arange(sold_items)
-    )
-    best = best[np.lexsort((best, -on_page[best]))]
-    return Scorer(best, on_page[best], scores(cart)[best])
+    on_page, best = scores(tuning.page), np.arange(np.count_nonzero(item_counts))
+    if len(best) > BESTSELLERS:
+        best = np.union1d(best[:BESTSELLERS], np.argpartition(-on_page[best], POPULAR_NOW)[:POPULAR_NOW])
+    return Scorer(best, on_page[best], scores(tuning.cart)[best])
 
 
 def longer_scores(gain: NDArray[np.floating[Any]], blend: Blend) -> NDArray[np.float64]:

@@ -30,7 +30,7 @@ class Ranked(NamedTuple):
 class Scorer:
     """What ranking needs besides the shelves. A bestseller scores as a rule that always fires."""
 
-    bestsellers: NDArray[np.int64]
+    bestsellers: NDArray[np.int64]  # in order of sales
     score: NDArray[np.float64]
     cart_score: NDArray[np.float64]
     adds_up: bool = True  # otherwise a candidate scores as its best rule does
@@ -66,6 +66,8 @@ class Scorer:
                 points[others[0] != -1] /= len(cart)
 
         rows = _firing(others, item, cart)
+        if not len(rows) or rows[0] >= starts[-1]:  # no rule fires: plain bestsellers, all scoring 0
+            return Ranked(item[rows], np.zeros(len(rows)), *np.full((2, len(rows)), -1))
         rows = rows[item[rows].argsort(kind="stable")]
         item = item[rows]
         is_first = np.ones(len(rows), bool)

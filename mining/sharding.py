@@ -4,7 +4,7 @@ The book is the same, bit for bit, for any number of shares and threads.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from itertools import accumulate
 from typing import Any
 
@@ -133,9 +133,8 @@ def merge(plan: Plan, parts: Sequence[Part]) -> RuleBook:
 
 
 def _scorer(share: Share) -> Scorer:
-    tuning, sold_items = share.recipe.tuning, int(np.count_nonzero(share.item_counts))
-    scorer = bestseller_scorer(tuning.page, tuning.cart, share.sales, sold_items)
+    scorer = bestseller_scorer(share.recipe.tuning, share.sales, share.item_counts)
     if share.recipe.rank_by == "blend":
         return scorer
     last = np.zeros(len(scorer.bestsellers))  # in a plain ordering, bestsellers only fill the list
-    return Scorer(np.arange(len(last)), last, last, adds_up=False)
+    return replace(scorer, score=last, cart_score=last, adds_up=False)

@@ -40,7 +40,7 @@ class Trial:
             exact = exact.take(asked[exact.leads])
         share = Share.whole(baskets, options, tuning, exact)
         self._baskets, self._half_life = baskets, options.half_life
-        self.sold_items, self.base_sales = len(share.lines), share.sales
+        self.item_counts = share.item_counts
         self._sales = {weighting(tuning): share.sales}
         changes = [
             (name, value)
@@ -86,11 +86,13 @@ class Exam:
     def __init__(self, trial: Trial, cases: Cases) -> None:
         self._trial, self.cases = trial, cases
         self._of_carts = len(cases.given) > len(cases)
-        rules, self._item_count = trial.rules, len(trial.base_sales.support)
+        rules, self._item_count = trial.rules, len(trial.item_counts)
         usable = cases.mentions(self._item_count)[rules.leads]
         self._rows = np.flatnonzero(usable & (rules.sizes == 1))
         self._pairs = rules.take(self._rows)
         self._shelves = self._pairs.shelf_starts(self._item_count)
+        sold = trial.item_counts[cases.hidden] > 0
+        self._plain_places = np.where(sold, np.minimum(cases.bestseller_places(), NOWHERE), NOWHERE)
         self._reweighed: dict[Any, Evidence] = {}
         longer_rows = np.flatnonzero(usable & (trial.gain > 0) & self._of_carts)
         self._longer, self._gain = rules.take(longer_rows), trial.gain[longer_rows]
@@ -99,7 +101,7 @@ class Exam:
     def places(self, tuning: Tuning) -> NDArray[np.int64]:
         """Where each hidden item would be suggested, from 0."""
         sales, pairs, longer = self._trial.sales(tuning), self._pairs_under(tuning), self._longer
-        scorer = bestseller_scorer(tuning.page, tuning.cart, sales, self._trial.sold_items)
+        scorer = bestseller_scorer(tuning, sales, self._trial.item_counts)
         if self._of_carts:
             points, popularity = pairs.strength(tuning.cart, sales), scorer.cart_score
         else:
@@ -120,7 +122,7 @@ class Exam:
             places,
             (np.zeros(size), np.zeros(size, np.uint32), np.zeros(size, bool)),
         )
-        return places
+        return np.where(places < 0, self._plain_places, places)
 
     def _pairs_under(self, tuning: Tuning) -> Evidence:
         """Where two parts of the weighting have changed, the effects of each are multiplied."""
@@ -150,7 +152,7 @@ def _place(
     places: Longs,
     scratch: tuple[Floats, NDArray[np.uint32], NDArray[np.bool_]],
 ) -> None:
-    """Count the items that `Scorer.rank` would put above each hidden one, without sorting them."""
+    """Count the items that `Scorer.rank` would put above each hidden one; -1 where no rule fires."""
     starts, given, hidden = cases
     shelves, consequent, points = pairs
     longer_shelves, longer_antecedent, longer_consequent, bonus = longer
@@ -175,7 +177,7 @@ def _place(
                     touched[size] = code
                     size += (total[code] == 0) & fires
                     total[code] += bonus[row] / len(cart) * fires
-        own, place = total[hidden[case]] + prior[hidden[case]], 0
+        own, place, fired = total[hidden[case]] + prior[hidden[case]], 0, False
         for item in bestsellers:
             if prior[item] < own or own == 0:
                 break
@@ -183,6 +185,7 @@ def _place(
         for code in touched[:size]:
             score, total[code] = total[code] + prior[code], 0.0
             place += ((score > own) | ((score == own) & (code < hidden[case]))) & (not in_cart[code])
-        places[case] = min(place, NOWHERE) if own > 0 else NOWHERE
+            fired |= not in_cart[code]
+        places[case] = (min(place, NOWHERE) if own > 0 else NOWHERE) if fired else -1
         for item in cart:
             in_cart[item] = False

@@ -15,14 +15,17 @@ from mining.compiled import run_threads
 from mining.neighbours import TOP_SELLERS
 from mining.options import Options
 from mining.recipe import SHORTEST_MEMORY, Blend, Tuning
+from mining.rulebook import RuleTable
 from mining.sales import ranked_by_sales
 from mining.trial import NOWHERE, Exam, Trial
 
 FEWEST_CASES = 300
 MOST_CASES = 6000
+MOST_RULES_READ = 3_000_000  # for one try; a low fixed support makes shelves of thousands
 SIGMAS = 2.0  # a change must gain this many standard errors
 TAIL_KEPT = 0.98  # of the defaults' hits outside the top sellers: carrier bags score well and sell nothing
-HOPEFUL_PLACE = 60  # a case that the defaults rank lower than this is not tried again
+LEADS_KEPT = 0.98
+HOPEFUL_PLACE = 40  # a case that the defaults rank lower than this is not tried again
 
 Ladders = Mapping[str, tuple[Any, ...]]
 Worth = NDArray[np.float64]
@@ -58,7 +61,6 @@ def tune(baskets: Baskets, options: Options) -> tuple[Tuning, dict[str, float] |
         return Tuning(), None
     older, code_of = ranked_by_sales(older)
     carts = carts.recoded(code_of)
-    pages = carts.pages()
     fixed = {
         "lift_exponent": options.lift_exponent is not None,
         "basket_weighting": options.basket_weighting is not None,
@@ -73,11 +75,23 @@ def tune(baskets: Baskets, options: Options) -> tuple[Tuning, dict[str, float] |
     trial = Trial(
         older, options, tuning, {name: shared[name] for name in shared if name != "min_count"}, carts
     )
-    of_one = np.diff(carts.starts) == 1  # served as pages
+    if "min_count" in shared:
+        shared["min_count"] = tuple(least for least in SHARED["min_count"] if _covers(trial.rules, least))
+    rules_read = np.diff(trial.rules.shelf_starts(len(older.items)))[carts.given].sum()
+    stride = min(rules_read // MOST_RULES_READ + 1, len(carts) // FEWEST_CASES)
+    carts = carts.take(np.arange(len(carts)) % stride == 0)
+    pages, of_one = carts.pages(), np.diff(carts.starts) == 1  # a cart of one is served as a page
     on_page, in_cart = run_threads(
         lambda cases: _Judge(trial, cases, tuning), [pages, carts.take(~of_one)], options.threads
     )
-    tuning = _climb(tuning, shared, lambda each: np.append(on_page.worth(each), in_cart.worth(each)))
+
+    def worth_on_both(each: Tuning) -> Worth:
+        trial.sales(each)  # here, so that the threads do not both work it out
+        return np.concatenate(
+            run_threads(lambda judge: judge.worth(each), [on_page, in_cart], options.threads)
+        )
+
+    tuning = _climb(tuning, shared, worth_on_both)
 
     climbs = [
         partial(_climb, tuning.page, page, lambda blend: on_page.worth(replace(tuning, page=blend))),
@@ -94,6 +108,11 @@ def tune(baskets: Baskets, options: Options) -> tuple[Tuning, dict[str, float] |
         "bestsellers_cart": carts.bestseller_places(),
     }
     return tuning, {name: float(np.mean(found < LIMIT)) for name, found in places.items()}
+
+
+def _covers(rules: RuleTable, min_count: int) -> bool:
+    """Whether a minimum count leaves slow sellers their rules, which hit rates hardly notice."""
+    return len(np.unique(rules.leads[rules.count >= min_count])) >= LEADS_KEPT * len(np.unique(rules.leads))
 
 
 class _Judge:

@@ -43,7 +43,7 @@ def test_a_bestseller_that_never_comes_with_an_item_ranks_below_its_rules():
 def test_an_unknown_item_or_an_empty_cart_gets_bestsellers(shop):
     suggestions = shop.recommend(["new"])
     assert suggestions == shop.recommend([])
-    assert suggestions[0].item == shop.book.items[0]
+    assert [each.item for each in suggestions] == shop.book.items[:10]
     assert [each.rule for each in suggestions] == [None] * 10
 
 
@@ -108,7 +108,8 @@ def test_the_half_life_decides_between_an_old_habit_and_a_new_one():
 
 def test_a_bestseller_that_was_out_of_stock_is_still_suggested():
     orders = [[*order, "milk"] if n < 2000 else order for n, order in enumerate(kit_orders(4000))]
-    assert "milk" in suggested(Recommender.fit(orders), ["new"], 3)
+    shop = Recommender.fit(orders)
+    assert np.mean(["milk" in suggested(shop, [item]) for item in shop.book.items[1:]]) > 0.5
 
 
 @pytest.mark.parametrize("rank_by", ["lift", "confidence"])

@@ -45,6 +45,13 @@ def test_an_unknown_item_neither_fires_nor_hides_anything():
     assert SCORER.rank([EMPTY, FIVE, EMPTY], [-2, 5, -3]).items.tolist() == [3, 1, 7, 0]
 
 
+def test_where_no_rule_fires_bestsellers_come_in_order_of_sales():
+    rising = Scorer(SCORER.bestsellers, SCORER.score[::-1], SCORER.cart_score[::-1])
+    only_longer = shelf(([3], 1, 1.0, 1.0))
+    assert rows(rising.rank([only_longer], [5])) == [(0, 0, -1, -1), (1, 0, -1, -1)]
+    assert rows(rising.rank([EMPTY], [0])) == [(1, 0, -1, -1)]
+
+
 def test_bestsellers_can_be_left_out():
     assert SCORER.rank([THREE], [3], popular=False).items.tolist() == [1, 7]
     assert rows(SCORER.rank([], [], popular=False)) == rows(SCORER.rank([EMPTY], [-2], popular=False)) == []
