@@ -22,6 +22,7 @@ from mining.trial import NOWHERE, Exam, Trial
 FEWEST_CASES = 300
 MOST_CASES = 6000
 MOST_RULES_READ = 3_000_000  # for one try; a low fixed support makes shelves of thousands
+WORTH_A_THREAD = 1_000_000
 SIGMAS = 2.0  # a change must gain this many standard errors
 TAIL_KEPT = 0.98  # of the defaults' hits outside the top sellers: carrier bags score well and sell nothing
 LEADS_KEPT = 0.98
@@ -78,18 +79,17 @@ def tune(baskets: Baskets, options: Options) -> tuple[Tuning, dict[str, float] |
     if "min_count" in shared:
         shared["min_count"] = tuple(least for least in SHARED["min_count"] if _covers(trial.rules, least))
     rules_read = np.diff(trial.rules.shelf_starts(len(older.items)))[carts.given].sum()
+    threads = options.threads if rules_read > WORTH_A_THREAD else 1
     stride = min(rules_read // MOST_RULES_READ + 1, len(carts) // FEWEST_CASES)
     carts = carts.take(np.arange(len(carts)) % stride == 0)
     pages, of_one = carts.pages(), np.diff(carts.starts) == 1  # a cart of one is served as a page
     on_page, in_cart = run_threads(
-        lambda cases: _Judge(trial, cases, tuning), [pages, carts.take(~of_one)], options.threads
+        lambda cases: _Judge(trial, cases, tuning), [pages, carts.take(~of_one)], threads
     )
 
     def worth_on_both(each: Tuning) -> Worth:
         trial.sales(each)  # here, so that the threads do not both work it out
-        return np.concatenate(
-            run_threads(lambda judge: judge.worth(each), [on_page, in_cart], options.threads)
-        )
+        return np.concatenate(run_threads(lambda judge: judge.worth(each), [on_page, in_cart], threads))
 
     tuning = _climb(tuning, shared, worth_on_both)
 
@@ -97,7 +97,7 @@ def tune(baskets: Baskets, options: Options) -> tuple[Tuning, dict[str, float] |
         partial(_climb, tuning.page, page, lambda blend: on_page.worth(replace(tuning, page=blend))),
         partial(_climb, tuning.cart, cart, lambda blend: in_cart.worth(replace(tuning, cart=blend))),
     ]
-    best_page, best_cart = run_threads(call, climbs, options.threads)
+    best_page, best_cart = run_threads(call, climbs, threads)
     tuning = replace(tuning, page=best_page, cart=best_cart)
 
     page_places = on_page.places(tuning)
