@@ -17,8 +17,8 @@ from typing import Any
 import django
 import numpy as np
 
-from mining.rulebook import RuleBook
-from mining.scoring import Scorer
+from mining.ranking.rulebook import RuleBook
+from mining.ranking.scoring import Scorer
 from tests import servers
 
 PRODUCTS, RULES_EACH, DECISIONS = 40_000, 50, 1_000
@@ -78,8 +78,9 @@ def fill() -> None:
     from django.core.management import call_command
     from django.db import connection
 
-    from recommendations import decisions, storing
+    from recommendations import decisions
     from recommendations.models import DailyTotal, MiningRun, Review, Rule
+    from recommendations.runs import storing
     from shop.models import Product
 
     call_command("migrate", verbosity=0)

@@ -13,9 +13,9 @@ import numpy as np
 from benchmarks import datasets
 from benchmarks.quality_peers import PEERS, Orders, matrix, simple_blend
 from mining.baskets import Baskets
-from mining.cases import LIMIT, Cases, split
-from mining.evaluation import Holdout
-from mining.options import Options
+from mining.ranking.cases import LIMIT, Cases, split
+from mining.ranking.evaluation import Holdout
+from mining.ranking.options import Options
 
 SHOPS = ("groceries", "retail", "online_retail", "BMS-WebView-1")
 PLACES = ("page", "cart")

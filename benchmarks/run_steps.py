@@ -22,7 +22,7 @@ def load(lines: int | None) -> None:
 def ours(runs: int, overrides: dict[str, Any]) -> list[dict[str, Any]]:
     """So many runs that mine, as in one worker, then one that finds nothing changed."""
     from recommendations.models import Rule
-    from recommendations.pipeline import mine
+    from recommendations.runs.pipeline import mine
 
     found = []
     for force in [True] * runs + [False]:
@@ -87,8 +87,8 @@ def recipe(runs: int) -> list[dict[str, Any]]:
 
 def by_workers(runs: int) -> list[dict[str, Any]]:
     """Ask the running workers for each run, as "Mine now" does, and wait until it is over."""
-    from recommendations import lease
-    from recommendations.queueing import queue_run
+    from recommendations.runs import lease
+    from recommendations.runs.queueing import queue_run
     from tests.servers import wait_until
 
     def run() -> dict[str, Any]:

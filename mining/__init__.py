@@ -8,7 +8,7 @@ from mining.errors import BudgetExceededError, InputError, MiningError
 if TYPE_CHECKING:
     from mining.baskets import Baskets
     from mining.itemsets import Itemset, Itemsets, frequent_itemsets
-    from mining.recommender import Recommender
+    from mining.ranking.recommender import Recommender
     from mining.rules import Rule, Rules, apriori
 
 __all__ = [
@@ -25,12 +25,12 @@ __all__ = [
     "frequent_itemsets",
 ]
 
-# Names load on first use, so that a web process can import `mining.scoring` without numba.
+# Names load on first use, so that a web process can import `mining.ranking.scoring` without numba.
 _HOMES = {
     "Baskets": "baskets",
     "Itemset": "itemsets",
     "Itemsets": "itemsets",
-    "Recommender": "recommender",
+    "Recommender": "ranking.recommender",
     "Rule": "rules",
     "Rules": "rules",
     "apriori": "rules",

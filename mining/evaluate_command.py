@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any, Protocol, get_args
 
 from mining.baskets import Baskets
-from mining.cases import LIMIT
-from mining.evaluation import MOST_CASES, Estimate, Evaluation, evaluate
-from mining.neighbours import TOP_SELLERS
-from mining.options import Options, RankBy
+from mining.ranking.cases import LIMIT
+from mining.ranking.evaluation import MOST_CASES, Estimate, Evaluation, evaluate
+from mining.ranking.neighbours import TOP_SELLERS
+from mining.ranking.options import Options, RankBy
 
 OPTION_FLAGS: dict[str, dict[str, Any]] = {
     "min_support": {"type": float, "help": "keep exactly the Apriori rules with this support"},

@@ -15,7 +15,7 @@ from django.db.models import DateField, Field, Model, Q
 from django.urls import reverse
 from rest_framework.serializers import BaseSerializer
 
-from mining.options import Options
+from mining.ranking.options import Options
 from recommendations.conf import MINING_SETTINGS, OWN_SETTINGS, Config, config, field_at, stored_field
 
 Test = Callable[[Config], object]

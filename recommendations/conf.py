@@ -15,7 +15,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils.module_loading import import_string
 
-from mining.options import Options
+from mining.ranking.options import Options
 
 if TYPE_CHECKING:
     from rest_framework.serializers import BaseSerializer

@@ -7,10 +7,11 @@ from typing import Any
 from django.db.models import Model
 from django.http import HttpRequest
 
-from recommendations import availability, catalogue
-from recommendations.candidates import Candidates, Source, needs_category
-from recommendations.editions import open_files, stored_version
+from recommendations import catalogue
 from recommendations.keys import BadProduct, as_list
+from recommendations.serving import availability
+from recommendations.serving.candidates import Candidates, Source, needs_category
+from recommendations.serving.editions import open_files, stored_version
 
 __all__ = ["BadProduct", "Source", "Suggestion", "suggest", "suggest_many"]
 

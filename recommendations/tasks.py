@@ -15,8 +15,8 @@ from recommendations.conf import config
 from recommendations.models import MiningRun
 
 if TYPE_CHECKING:
-    from mining.sharding import Plan
-    from recommendations.attempts import Attempt
+    from mining.ranking.sharding import Plan
+    from recommendations.runs.attempts import Attempt
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ RETRY_SECONDS = 2
 @shared_task(name="recommendations.tasks.mine_rules", ignore_result=True)
 def mine_rules(run_id: int | None = None) -> None:
     """Mine and publish. With `run_id`, carry out that queued run, even if no order has changed."""
-    from recommendations.pipeline import mine
+    from recommendations.runs.pipeline import mine
 
     hand_over = _start_chord if _can_shard() else None
     if run_id is None:
@@ -44,7 +44,7 @@ def mine_rules(run_id: int | None = None) -> None:
     max_retries=10,
 )
 def mine_shard(task: Any, run_id: int, index: int, share: str) -> None:
-    from recommendations import shards
+    from recommendations.runs import shards
 
     try:
         shards.mine_one(run_id, index, share)
@@ -54,14 +54,14 @@ def mine_shard(task: Any, run_id: int, index: int, share: str) -> None:
 
 @shared_task(name="recommendations.tasks.gather_shards", ignore_result=True)
 def gather_shards(run_id: int, whole: str) -> None:
-    from recommendations import shards
+    from recommendations.runs import shards
 
     shards.gather(run_id, whole)
 
 
 @shared_task(name="recommendations.tasks.abandon_shards", ignore_result=True)
 def abandon_shards(run_id: int) -> None:
-    from recommendations import shards
+    from recommendations.runs import shards
 
     shards.abandon(run_id, _("Celery gave up on a shard, as it does at a time limit. See the worker's log."))
 
@@ -78,7 +78,7 @@ def _can_shard() -> bool:
 
 
 def _start_chord(work: "Attempt", plan: "Plan") -> None:
-    from recommendations import shards
+    from recommendations.runs import shards
 
     run_id = work.run.pk
     whole, shares = shards.split(work, plan, config().shards)

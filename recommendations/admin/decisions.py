@@ -11,7 +11,6 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from recommendations import availability
 from recommendations.admin import forms, products
 from recommendations.admin.desk import DeskAdmin, address
 from recommendations.admin.selection import with_any_product
@@ -19,6 +18,7 @@ from recommendations.admin.steering import labelled
 from recommendations.admin.wording import Names, Subject
 from recommendations.expressions import KeyIn
 from recommendations.models import Decision
+from recommendations.serving import availability
 
 Kind = Decision.Kind
 

@@ -15,16 +15,16 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from recommendations import publishing
 from recommendations.admin import findings, stored
 from recommendations.admin.comparison import changes
 from recommendations.admin.desk import ReportAdmin, address, may, require
 from recommendations.admin.rows import rows
 from recommendations.admin.wording import number
 from recommendations.conf import config
-from recommendations.health import Health, health
 from recommendations.models import MiningRun
-from recommendations.queueing import queue_run
+from recommendations.runs import publishing
+from recommendations.runs.health import Health, health
+from recommendations.runs.queueing import queue_run
 
 State = MiningRun.State
 

@@ -18,9 +18,9 @@ from recommendations.admin.desk import ReportAdmin
 from recommendations.admin.export import download
 from recommendations.admin.findings import Tile
 from recommendations.admin.wording import number, rate
-from recommendations.candidates import Source
 from recommendations.conf import config
 from recommendations.models import DailyTotal
+from recommendations.serving.candidates import Source
 
 PERIODS = (7, 30, 90, 365)
 USUAL_PERIOD = 30

@@ -1,7 +1,7 @@
 import pytest
 
 from recommendations import catalogue
-from recommendations.pipeline import mine
+from recommendations.runs.pipeline import mine
 
 
 @pytest.fixture(autouse=True)

@@ -8,11 +8,11 @@ from django.db.models import Q
 from django.template import Context, Template
 from django.utils import timezone
 
-from recommendations import publishing, retiring, storing
-from recommendations.health import health
 from recommendations.models import MiningRun, Publication, Rule
 from recommendations.models.fields import join_keys, split_keys
-from recommendations.pipeline import mine
+from recommendations.runs import publishing, retiring, storing
+from recommendations.runs.health import health
+from recommendations.runs.pipeline import mine
 from recommendations.signals import run_published
 from recommendations.suggestions import suggest
 from shop.models import Order, OrderLine, Product

@@ -12,12 +12,13 @@ from django.forms import model_to_dict
 from django.utils import timezone
 
 from mining import Baskets, Recommender
-from recommendations import decisions, editions
-from recommendations.bundles import bundle
+from recommendations import decisions
 from recommendations.models import Decision, Pin, Review
-from recommendations.pipeline import mine
-from recommendations.plain_queries import is_plain
-from recommendations.preview import preview
+from recommendations.runs.pipeline import mine
+from recommendations.serving import editions
+from recommendations.serving.bundles import bundle
+from recommendations.serving.plain_queries import is_plain
+from recommendations.serving.preview import preview
 from recommendations.suggestions import BadProduct, suggest, suggest_many
 from shop.catalogue import available
 from shop.models import Order, OrderLine, Product

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from recommendations.health import health
+from recommendations.runs.health import health
 
 
 class Command(BaseCommand):

@@ -5,8 +5,8 @@ from django.core.management.base import BaseCommand, CommandError
 
 from mining import evaluate_command
 from mining.errors import MiningError
-from recommendations.lines import read_history
-from recommendations.pipeline import mining_options
+from recommendations.runs.lines import read_history
+from recommendations.runs.pipeline import mining_options
 
 
 class Command(BaseCommand):

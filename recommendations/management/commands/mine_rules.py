@@ -5,7 +5,7 @@ from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
 from recommendations.models import MiningRun
-from recommendations.pipeline import mine, mining_options
+from recommendations.runs.pipeline import mine, mining_options
 
 THRESHOLDS = {
     "min_support": float,

@@ -13,8 +13,8 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 import recommendations
-from recommendations import publishing
 from recommendations.models import DailyTotal
+from recommendations.runs import publishing
 from recommendations.signals import run_published
 from tests.conftest import skip_if_not_installed
 from tests.hosts import manual

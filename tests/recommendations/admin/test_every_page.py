@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from recommendations import decisions
 from recommendations.models import DailyTotal, Decision, HiddenProduct, MiningRun, Pin, Review, Rule
-from recommendations.pipeline import mine
+from recommendations.runs.pipeline import mine
 from shop.models import Product
 from tests.recommendations.admin.pages import ROOT, subject, text
 

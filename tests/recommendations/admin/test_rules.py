@@ -6,12 +6,13 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from mining.rulebook import RuleBook
-from recommendations import decisions, storing
+from mining.ranking.rulebook import RuleBook
+from recommendations import decisions
 from recommendations.admin import export, rules, selection
 from recommendations.admin.rules import RuleAdmin
 from recommendations.admin.wording import Subject, percent
 from recommendations.models import MiningRun, Rule
+from recommendations.runs import storing
 from shop.models import Product
 from tests.recommendations.admin.pages import subject, text
 

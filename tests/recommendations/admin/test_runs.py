@@ -4,9 +4,9 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from recommendations import lease, queueing
 from recommendations.models import MiningRun, Publication
-from recommendations.pipeline import mine
+from recommendations.runs import lease, queueing
+from recommendations.runs.pipeline import mine
 from shop.models import Order
 from tests.recommendations.admin.pages import suggested, text
 

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from recommendations import decisions
 from recommendations.admin import rules
 from recommendations.models import Decision, HiddenProduct, Pin, Review, Rule
-from recommendations.pipeline import mine
+from recommendations.runs.pipeline import mine
 from tests.recommendations.admin.pages import subject, suggested, text
 
 

@@ -51,7 +51,7 @@ def answers():
 def make():
     from recommendations import decisions
     from recommendations.models import DailyTotal, MiningRun
-    from recommendations.pipeline import mine
+    from recommendations.runs.pipeline import mine
     from shop.models import Order, OrderLine, Product
 
     def product(name):

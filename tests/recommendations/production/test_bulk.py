@@ -8,10 +8,10 @@ import pytest
 from django.db import IntegrityError, connection
 from django.db.models import Exists, OuterRef, Q
 
-from recommendations import lines, retiring, storing
-from recommendations.bulk import insert_table
 from recommendations.models import MiningRun, Rule
-from recommendations.pipeline import mine
+from recommendations.runs import lines, retiring, storing
+from recommendations.runs.bulk import insert_table
+from recommendations.runs.pipeline import mine
 from shop.models import Order, OrderLine, Product
 from tests.recommendations.production.deployment import orphans, rules, states
 

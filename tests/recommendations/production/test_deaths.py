@@ -6,10 +6,11 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 
-from recommendations import decisions, lease
-from recommendations.health import health
+from recommendations import decisions
 from recommendations.models import Decision, MiningRun, Rule
-from recommendations.pipeline import mine
+from recommendations.runs import lease
+from recommendations.runs.health import health
+from recommendations.runs.pipeline import mine
 from recommendations.suggestions import suggest
 from tests.recommendations.production.deployment import ended, freeze, orphans, pass_the_lease, states
 from tests.servers import wait_until

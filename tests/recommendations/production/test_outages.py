@@ -9,14 +9,14 @@ import pytest
 import redis
 from django.db.models import Q
 
-from recommendations import publishing
 from recommendations.models import MiningRun
-from recommendations.pipeline import mine
+from recommendations.runs import publishing
+from recommendations.runs.pipeline import mine
 from shop.models import Order, OrderLine, Product
 from tests.recommendations.production.deployment import Shopper, ended, orphans, states
 from tests.servers import is_listening, wait_until
 
-MINE_NOW = "from recommendations.queueing import queue_run; queue_run('merchant')"
+MINE_NOW = "from recommendations.runs.queueing import queue_run; queue_run('merchant')"
 # Celery's and Django's defaults: one call to a hung Redis would never return.
 NO_TIME_LIMITS = """
 CACHES["default"]["OPTIONS"] = {"socket_timeout": None}

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 import redis
 
-from recommendations import lease
 from recommendations.models import MiningRun, Publication
-from recommendations.pipeline import mine
+from recommendations.runs import lease
+from recommendations.runs.pipeline import mine
 from tests.recommendations.production.deployment import ended, orphans, pass_the_lease, rules, states
 from tests.servers import wait_until
 

@@ -9,9 +9,9 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.urls import reverse
 
-from recommendations import publishing
 from recommendations.models import Decision, MiningRun, Rule
-from recommendations.pipeline import mine
+from recommendations.runs import publishing
+from recommendations.runs.pipeline import mine
 from shop.models import Product
 from tests.recommendations.production.make_stored import FOLDER, answers, rows
 

@@ -38,7 +38,7 @@ class Trapper(AppConfig):
     name = "tests.recommendations.production"
 
     def ready(self):
-        from recommendations import attempts, publishing, retiring, shards, snapshots, storing
+        from recommendations.runs import attempts, publishing, retiring, shards, snapshots, storing
 
         def midway(phase):
             return lambda work, fraction: work.run.phase == phase and fraction > 0

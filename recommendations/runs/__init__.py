@@ -1,0 +1,1 @@
+"""A mining run, from the host's order lines to published rules. `pipeline` is the way in."""

@@ -1,0 +1,123 @@
+"""A run at work in this process: it keeps the lease, times the phases, and fails whole."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
+from threading import Event, Thread
+
+from django.db import Error, connections, router
+from django.utils import timezone
+
+from recommendations.models import MiningRun
+from recommendations.runs import lease
+from recommendations.runs.retiring import retire
+
+logger = logging.getLogger(__name__)
+
+BEAT_SECONDS = 1.0
+# A run that hangs with its heart still beating would otherwise keep the lease for ever.
+DEADLINE = timedelta(hours=3)
+
+Watcher = Callable[[MiningRun], None]
+
+
+class Attempt:
+    def __init__(self, run: MiningRun, watcher: Watcher | None, beating: ExitStack) -> None:
+        self.run = run
+        self._watcher = watcher
+        self._beating = beating
+
+    @contextmanager
+    def phase(self, phase: MiningRun.Phase) -> Iterator[None]:
+        self.run.phase = phase
+        self.progress(0)
+        started = time.perf_counter()
+        yield
+        timings = self.run.timings
+        timings[phase.value] = round(timings.get(phase.value, 0) + time.perf_counter() - started, 3)
+        self.progress(1)
+
+    def progress(self, fraction: float) -> None:
+        self.run.progress = fraction
+        if self._watcher:
+            self._watcher(self.run)
+
+    def leave(self) -> None:
+        """Store the run and its lease for other processes to carry on with."""
+        self._beating.close()
+        with lease.atomic():
+            lease.renew(self.run, lease.QUEUE_TERM)
+            self.run.save_findings(progress=0)
+
+
+@contextmanager
+def attempt(run: MiningRun, watcher: Watcher | None = None) -> Iterator[Attempt]:
+    """Work on a run that holds the lease. Any error fails the run and removes its rules, then goes on up."""
+
+    def beat() -> None:
+        lease.renew(run)
+        MiningRun.objects.filter(pk=run.pk).update(phase=run.phase, progress=run.progress)
+
+    try:
+        with ExitStack() as beating:
+            beating.enter_context(heartbeat(run, beat))
+            yield Attempt(run, watcher, beating)
+    except BaseException as error:
+        logger.exception("Run %s failed.", run.pk)
+        # If the database stays away, the lease lapses and the next run does this.
+        with suppress(Error):
+            reconnect()
+            run.finish(MiningRun.State.FAILED, error=describe(error))
+            lease.release(run)
+            tidy()
+        raise
+
+
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ").replace("\0", "")
+
+
+def reconnect() -> None:
+    """Drop a connection that an error has broken, so that the next query opens another."""
+    db = connections[router.db_for_write(MiningRun)]
+    if db.connection is not None and not db.in_atomic_block and not db.is_usable():
+        db.close()
+
+
+def tidy() -> None:
+    """Retire what a run that has ended leaves behind. An error here changes nothing of how it ended."""
+    try:
+        retire()
+    except Exception:
+        logger.exception("Old rules could not be removed. The next run tries again.")
+        reconnect()
+
+
+@contextmanager
+def heartbeat(run: MiningRun, beat: Callable[[], None]) -> Iterator[None]:
+    """Call `beat` every second, from a thread with its own connection, until the lease is lost."""
+    if connections[router.db_for_write(MiningRun)].in_atomic_block:
+        yield  # the caller's transaction has the lease's row locked, and hides the run from that thread
+        return
+    stop = Event()
+
+    def keep_beating() -> None:
+        deadline = (run.started_at or timezone.now()) + DEADLINE
+        with suppress(lease.LeaseLost):
+            while not stop.wait(BEAT_SECONDS) and timezone.now() < deadline:
+                try:
+                    beat()
+                except Error as error:
+                    logger.warning("Run %s could not renew its lease: %s", run.pk, error)
+                    connections.close_all()
+        connections.close_all()
+
+    thread = Thread(target=keep_beating, name="alsobought-heartbeat", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
