@@ -32,12 +32,13 @@ class Selection(NamedTuple):
 
 def is_plain(rows: QuerySet[Any]) -> bool:
     query, state = rows.query, vars(rows)
+    model: type = rows.model
     return (
         vars(query).keys() <= PLAIN_STATE
         and len(query.alias_map) <= 1
         and not (query.annotations or query.extra or state["_prefetch_related_lookups"])
         and state["_iterable_class"] is ModelIterable
-        and _fetches_as_usual(type(rows), rows.model)
+        and _fetches_as_usual(type(rows), model)
     )
 
 
@@ -45,7 +46,8 @@ def select_plain(
     rows: QuerySet[Any], condition: Sql, order: Sql, extra: str, limit: int
 ) -> tuple[list[Model], Any]:
     """The first rows that also meet `condition`, and the value of the SQL `extra` if there is any row."""
-    model, db = rows.model, connections[rows.db]
+    model: Any = rows.model
+    db = connections[rows.db]
     compiler = rows.query.get_compiler(connection=db)
     try:
         where, values = compiler.compile(rows.query.where)

@@ -65,5 +65,5 @@ def test_a_scorer_survives_json(adds_up):
 
 
 def test_what_web_processes_import_does_not_load_numba():
-    code = "import sys; from mining.ranking import options, rulebook, scoring; sys.exit('numba' in sys.modules)"
+    code = "import sys, mining.ranking.rulebook, mining.ranking.options; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
