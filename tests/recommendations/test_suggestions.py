@@ -59,7 +59,7 @@ def test_instances_keys_and_lines_are_all_products(tea_shop):
         assert names(suggest(given)) == expected
 
 
-@pytest.mark.parametrize("bad", [None, "", "tea", 1.5, True, 2**70, Order(pk=1)], ids=repr)
+@pytest.mark.parametrize("bad", [None, "", "tea", 1.5, True, 2**70, Order(pk=1, reference="A1")], ids=repr)
 def test_what_cannot_be_a_product_is_refused(db, bad):
     with pytest.raises(BadProduct):
         suggest(bad)
