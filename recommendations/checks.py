@@ -11,6 +11,7 @@ from django.conf import settings
 from django.contrib.admin.utils import get_fields_from_path
 from django.core.checks import Error
 from django.core.exceptions import ImproperlyConfigured
+from django.db import connections, router
 from django.db.models import DateField, Field, Model, Q
 from django.urls import reverse
 from rest_framework.serializers import BaseSerializer
@@ -112,6 +113,17 @@ def _search_fields(given: Config) -> bool:
         return True
     listed = isinstance(given.search_fields, list | tuple) and len(given.search_fields) > 0
     return listed and not any(field_at(given.product_class, path).is_relation for path in given.search_fields)
+
+
+def _counting_waits_its_turn(given: Config) -> bool:
+    """A click is counted while the page that it opens is served. In a deferred transaction, SQLite would
+    fail that page's first write instead of making it wait."""
+    db = connections[router.db_for_write(apps.get_model("recommendations.DailyTotal"))]
+    if given.track is not True or db.vendor != "sqlite" or not db.settings_dict["ATOMIC_REQUESTS"]:
+        return True
+    if str(db.settings_dict["OPTIONS"].get("transaction_mode")).upper() not in ("IMMEDIATE", "EXCLUSIVE"):
+        raise ValueError('on SQLite with ATOMIC_REQUESTS, pages would fail with "database is locked"')
+    return True
 
 
 def _period(value: object) -> bool:
@@ -223,5 +235,11 @@ _DETAILS: list[tuple[int, str, Test, str]] = [
         "TRACK",
         lambda c: c.track is False or (c.track is True and reverse("recommendations:events")),
         'Give True or False. True needs path("api/", include("recommendations.urls")) in the root URLs.',
+    ),
+    (
+        21,
+        "TRACK",
+        _counting_waits_its_turn,
+        'Add "OPTIONS": {"transaction_mode": "IMMEDIATE"} to that database in DATABASES.',
     ),
 ]

@@ -18,6 +18,8 @@ def database(name, **entries):
         entry = dj_database_url.parse(url) | {"NAME": f"test_{name}"}
     else:
         entry = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(BASE_DIR / f"{name}.sqlite3")}
+        if entries.get("ATOMIC_REQUESTS"):  # as the check E021 asks
+            entry["OPTIONS"] = {"transaction_mode": "IMMEDIATE"}
     return entry | {"TEST": {"NAME": entry["NAME"], "DEPENDENCIES": []}} | entries
 
 

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from recommendations.checks import check_settings
 from recommendations.conf import MINING_SETTINGS, OWN_SETTINGS
@@ -65,6 +66,16 @@ def test_a_wrong_value_has_an_id_and_a_hint(configure, key, value, number):
     (error,) = check_settings()
     assert error.id == f"recommendations.E{number:03}"
     assert error.hint
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="a limit of SQLite")
+def test_counting_is_refused_where_it_would_lock_pages_out(configure, monkeypatch):
+    monkeypatch.setitem(connection.settings_dict, "ATOMIC_REQUESTS", True)
+    assert check_settings() == []
+    monkeypatch.setitem(connection.settings_dict, "OPTIONS", {})
+    assert [error.id for error in check_settings()] == ["recommendations.E021"]
+    configure(TRACK=False)
+    assert check_settings() == []
 
 
 @pytest.mark.parametrize("key", sorted(OWN_SETTINGS | MINING_SETTINGS))

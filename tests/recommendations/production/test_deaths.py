@@ -122,7 +122,7 @@ def test_a_run_that_stalls_inside_its_publishing_transaction_is_cut_off(shop, pl
     trap = plain_site.trap("publishing")
     short_term = (
         "import datetime\nfrom django.db.backends.signals import connection_created\n"
-        "def shorten(**kwargs):\n    from recommendations import lease\n"
+        "def shorten(**kwargs):\n    from recommendations.runs import lease\n"
         "    lease.TERM = datetime.timedelta(seconds=3)\nconnection_created.connect(shorten)\n"
     )
     sleeper = plain_site.start("manage.py", "mine_rules", settings=short_term)
