@@ -30,8 +30,14 @@ def first_suggestion(child):
 def interrupt(child):
     child.signal(signal.SIGINT)
     assert child.wait() == 0
-    with pytest.raises(ProcessLookupError):  # nothing is left in its process group
-        child.signal(0)
+    # Python's own resource tracker ends a moment after the process that started it.
+    wait_until(lambda: not still_running(child.pid), 5, lambda: still_running(child.pid))
+
+
+def still_running(group):
+    table = subprocess.check_output(["ps", "-A", "-o", "pgid=,stat=,args="], text=True)
+    rows = (line.split(maxsplit=2) for line in table.splitlines())
+    return [row for row in rows if int(row[0]) == group and not row[1].startswith("Z")]
 
 
 def test_it_serves_mines_stops_and_keeps_each_set_of_orders_apart(demo, tmp_path):
