@@ -1,6 +1,6 @@
 """Serving speed on retail in PostgreSQL: whole requests to one gunicorn worker, one at a time.
 
-The views take turns in short rounds, so that each meets the same noise.
+Two servers, and their views, take turns in short rounds, so that each meets the same noise.
 """
 
 import http.client
@@ -10,6 +10,7 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -19,8 +20,13 @@ from benchmarks import datasets
 from tests import servers
 from tests.children import Child
 
-SETTINGS = 'ROOT_URLCONF = "benchmarks.serving_views"\nWHITENOISE_AUTOREFRESH = False'
-PRODUCTS, CARTS, ROUNDS = 400, 100, 5
+SETTINGS = 'ROOT_URLCONF = "benchmarks.serving_views"\nWHITENOISE_AUTOREFRESH = False\n'
+SERVERS = {
+    "retail's rules": "",
+    "ten times the rules": 'DATABASES["default"]["NAME"] = "tenfold"',
+}
+FIRST_LOOKUP = "API, product, first lookup"
+PRODUCTS, CARTS, ROUNDS, TURN = 400, 100, 5, 20
 
 
 def main() -> None:
@@ -33,10 +39,11 @@ def main() -> None:
         with psycopg.connect(database.url, autocommit=True) as sql:
             sql.execute("VACUUM ANALYZE")
             addresses = _addresses(sql)
-            _report(sql, _measure(Path(folder), addresses))
+            (rules,) = sql.execute("SELECT count(*) FROM recommendations_rule").fetchall()[0]
+            sql.execute(f'CREATE DATABASE tenfold TEMPLATE "{sql.info.dbname}"')
+        with psycopg.connect(database.url, dbname="tenfold", autocommit=True) as sql:
             _multiply_rules(sql)
-            ours = {name: paths for name, paths in addresses.items() if name.startswith("API")}
-            _report(sql, _measure(Path(folder), ours))
+        _report(rules, _measure(Path(folder), addresses))
 
 
 def _addresses(sql: psycopg.Connection) -> dict[str, list[str]]:
@@ -73,25 +80,34 @@ def _multiply_rules(sql: psycopg.Connection) -> None:
     sql.execute("CHECKPOINT")
 
 
-def _measure(folder: Path, addresses: dict[str, list[str]]) -> dict[str, list[float]]:
-    port = servers.free_port()
-    web = Child(
-        folder, "gunicorn", "shop.wsgi", "--no-control-socket", f"-b127.0.0.1:{port}", settings=SETTINGS
-    )
-    seconds = defaultdict(list)
-    try:
-        servers.wait_until(lambda: servers.is_listening(port))
-        _get(port, "/api/recommendations/?product=0")
-        seconds["API, product, first lookup"] = [
-            _get(port, path) for path in dict.fromkeys(addresses["API, product"])
-        ]
-        for warming in (True, *[False] * ROUNDS):
-            for name, paths in addresses.items():
-                timed = [_get(port, path) for path in paths]
-                seconds[name] += [] if warming else timed
-    finally:
-        web.kill()
+def _measure(folder: Path, addresses: dict[str, list[str]]) -> dict[str, dict[str, list[float]]]:
+    """The seconds of each request, by view and server."""
+    seconds = defaultdict(lambda: defaultdict(list))
+    with ExitStack() as stack:
+        ports = {server: _start(stack, folder, settings) for server, settings in SERVERS.items()}
+
+        def take_turns(views: dict[str, list[str]]) -> None:
+            for start in range(0, PRODUCTS, TURN):
+                for view, paths in views.items():
+                    for server, port in ports.items():
+                        seconds[view][server] += [_get(port, path) for path in paths[start : start + TURN]]
+
+        take_turns({FIRST_LOOKUP: list(dict.fromkeys(addresses["API, product"]))})
+        take_turns(addresses)
+        for view in addresses:  # that round warmed the caches
+            del seconds[view]
+        for _ in range(ROUNDS):
+            take_turns(addresses)
     return seconds
+
+
+def _start(stack: ExitStack, folder: Path, settings: str) -> int:
+    port = servers.free_port()
+    command = "gunicorn", "shop.wsgi", "--no-control-socket", f"-b127.0.0.1:{port}"
+    stack.callback(Child(Path(tempfile.mkdtemp(dir=folder)), *command, settings=SETTINGS + settings).kill)
+    servers.wait_until(lambda: servers.is_listening(port))
+    _get(port, "/api/recommendations/?product=0")
+    return port
 
 
 def _get(port: int, path: str) -> float:
@@ -107,12 +123,15 @@ def _get(port: int, path: str) -> float:
     return elapsed
 
 
-def _report(sql: psycopg.Connection, seconds: dict[str, list[float]]) -> None:
-    (rules,) = sql.execute("SELECT count(*) FROM recommendations_rule").fetchall()[0]
-    print(f"\n| {rules:,} rules | p50 ms | p99 ms | requests a second |\n|---|---:|---:|---:|")
-    for name, timed in seconds.items():
+def _report(rules: int, seconds: dict[str, dict[str, list[float]]]) -> None:
+    def cell(timed: list[float]) -> str:
         cuts = statistics.quantiles(timed, n=100)
-        print(f"| {name} | {cuts[49] * 1000:.2f} | {cuts[98] * 1000:.2f} | {len(timed) / sum(timed):,.0f} |")
+        return f"{cuts[49] * 1000:.2f} / {cuts[98] * 1000:.2f} / {len(timed) / sum(timed):,.0f}"
+
+    print(f"{rules:,} rules. Each cell is p50 ms / p99 ms / requests a second.\n")
+    print(f"| view | {' | '.join(SERVERS)} |\n|---|{'---:|' * len(SERVERS)}")
+    for view, by_server in seconds.items():
+        print(f"| {view} | {' | '.join(map(cell, by_server.values()))} |")
 
 
 if __name__ == "__main__":

@@ -14,7 +14,6 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connections, router
 from django.db.models import DateField, Field, Model, Q
 from django.urls import reverse
-from rest_framework.serializers import BaseSerializer
 
 from mining.ranking.options import Options
 from recommendations.conf import MINING_SETTINGS, OWN_SETTINGS, Config, config, field_at, stored_field
@@ -126,6 +125,12 @@ def _counting_waits_its_turn(given: Config) -> bool:
     return True
 
 
+def _is_serializer(kind: type) -> bool:
+    from rest_framework.serializers import BaseSerializer  # slow to import, and this module loads at start-up
+
+    return issubclass(kind, BaseSerializer)
+
+
 def _period(value: object) -> bool:
     return isinstance(value, timedelta) and value > timedelta(0)
 
@@ -207,7 +212,7 @@ _DETAILS: list[tuple[int, str, Test, str]] = [
     (
         13,
         "PRODUCT_SERIALIZER",
-        lambda c: c.serializer is None or issubclass(c.serializer, BaseSerializer),
+        lambda c: c.serializer is None or _is_serializer(c.serializer),
         "Give the dotted path of a Django REST framework serializer class.",
     ),
     (

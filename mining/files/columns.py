@@ -65,10 +65,10 @@ class Column:
         return np.fromiter(map(convert, self.values), dtype, len(self.values))[self.codes]
 
     def where(self, test: Callable[[str], object]) -> Mask:
-        return self.array(lambda value: bool(test(value)), bool)
+        return self.array(test, bool)
 
     def filled(self) -> Mask:
-        return self.array(bool, bool)
+        return np.ones(len(self), bool) if all(self.values) else self.array(bool, bool)
 
     def otherwise(self, other: "Column") -> Self:
         """This column, with its blank cells taken from `other`."""

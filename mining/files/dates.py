@@ -15,6 +15,8 @@ YEARS = range(1900, 2200)
 NOT_A_DATE = "is not a date. Write it as 2026-01-31, or name another column with --date-column."
 
 _DAY_AND_MONTH = re.compile(r"(?:[^\W\d]+,? )?(\d\d?)([-/.]) ?(\d\d?)\2 ?(?:\d\d|\d{4})(?!\d)")
+_SERIAL = re.compile(r"\d{5}([.,]\d+)?")
+_UNIX_TIME = re.compile(r"\d{9,10}(\.\d+)?|\d{13}")
 _CLOCK = re.compile(r"(.*?)(?:,? (?:at )?|T)(\d\d?:\d\d.*)")
 _ZONES = {"PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CST": -6, "CDT": -5, "EST": -5, "EDT": -4}
 _ZONES |= {"UTC": 0, "GMT": 0, "Z": 0, "BST": 1, "CET": 1, "CEST": 2, "JST": 9, "AEST": 10, "AEDT": 11}
@@ -50,7 +52,7 @@ class Dates:
             raise ValueError(NOT_A_DATE) from error
         if moment.year not in YEARS:
             raise ValueError(NOT_A_DATE)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=self._zone)).timestamp()
+        return datetime.combine(moment, moment.time(), moment.tzinfo or self._zone).timestamp()
 
     def _day_first(self, text: str) -> bool:
         match = _DAY_AND_MONTH.match(text)
@@ -77,9 +79,9 @@ def fill_gaps(times: NDArray[np.float64], first: float) -> NDArray[np.float64]:
 
 
 def _moment(text: str, day_first: bool) -> datetime:
-    if re.fullmatch(r"\d{5}([.,]\d+)?", text):
+    if _SERIAL.fullmatch(text):
         return SPREADSHEET_EPOCH + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
-    if re.fullmatch(r"\d{9,10}(\.\d+)?|\d{13}", text):
+    if _UNIX_TIME.fullmatch(text):
         return datetime.fromtimestamp(float(text) / (1000 if text.isdecimal() and text[10:] else 1), UTC)
     try:
         return datetime.fromisoformat(text)

@@ -100,7 +100,9 @@ class Sales:
         if "order" not in cells:
             return cells
         # A data frame with a gap in the column writes order 1001 as 1001.0.
-        order = cells["order"].map(lambda text: text[:-2] if re.fullmatch(r"\d+\.0", text) else text)
+        order = cells["order"].map(
+            lambda text: text[:-2] if text[-2:] == ".0" and text[:-2].isdecimal() else text
+        )
         numbered = order.filled()
         if not numbered.all():
             # Merged cells: the order's number and date stand on its first row alone.
@@ -158,7 +160,7 @@ def _tally(reasons: Column) -> Counter[str]:
 def _check_identifiers(cells: Cells, role: str, used: Mask) -> None:
     """Refuse the values that would merge different orders or products, or that no database could hold."""
     column = cells[role]
-    if any(len(text) > MAX_TEXT or _SPOILT.fullmatch(text) for text in column.values):
+    if max(map(len, column.values), default=0) > MAX_TEXT or any(map(_SPOILT.fullmatch, column.values)):
         problem = (
             "was spoilt by a spreadsheet, so different values may now look alike. Export the file again."
         )

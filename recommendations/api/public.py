@@ -29,6 +29,10 @@ class PublicView(APIView):
     def perform_authentication(self, request: Request) -> None:
         """Left until AVAILABLE_PRODUCTS reads `request.user`: most shops then need no session query."""
 
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> tuple[JSONRenderer, str]:
+        """Always JSON, so the Accept header need not be parsed."""
+        return JSONRenderer(), JSONRenderer.media_type
+
     def results(self, suggestions: list[Suggestion]) -> list[dict[str, Any]]:
         shown = represent([suggestion.product for suggestion in suggestions], self.request)
         primary_key = key_field().to_python
