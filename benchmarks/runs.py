@@ -72,8 +72,8 @@ def best(runs: list[Run]) -> Run:
 
 def compile_kernels() -> None:
     """Fill numba's cache, which an install does once."""
-    with shop("sqlite", 100_000) as environment:
-        for overrides in ({}, THRESHOLDS):
+    for overrides in ({}, THRESHOLDS):
+        with shop("sqlite", 100_000) as environment:
             step(environment, "ours", 1, overrides)
 
 
