@@ -15,7 +15,6 @@ from mining.search.lattice import ANTECEDENT, CONSEQUENT, WHOLE, link, mark_impr
 from mining.search.ranked import RankedBaskets
 from mining.search.tree import Nodes, PrefixTree
 from mining.significance import Floats, discovery_cutoff, multiplicities, p_values
-from mining.thresholds import least_counts
 
 BATCH = 1 << 13
 NO_RULES: Nodes = np.empty((0, 3), np.uint32)
@@ -50,10 +49,6 @@ class Selection:
     def __init__(self, found: PrefixTree, ranked: RankedBaskets, criteria: Criteria, budget: Budget) -> None:
         self.criteria, self.budget, self.frequent = criteria, budget, len(found)
         self.tree, self.lattice = link(found, ranked, budget)
-        self.least_counts = budget.array(len(self.tree), np.uint32)  # for a rule with this antecedent
-        for first in range(0, len(self.tree), 8 * BATCH):
-            nodes = slice(first, first + 8 * BATCH)
-            self.least_counts[nodes] = least_counts(criteria.min_confidence, self.tree.counts[nodes])
         sides = {ANTECEDENT: criteria.antecedent, CONSEQUENT: criteria.consequent}
         self.fitting = {
             column: self._fitting(side)
@@ -86,7 +81,7 @@ class Selection:
         """The confident rules that descend from these, by moving members to the consequent."""
         self.budget.check()
         rules = np.empty((self.tree.lengths[shorter[:, ANTECEDENT]].sum(dtype=np.int64), 4), np.uint32)
-        rules = rules[: move_one_member(self.lattice, shorter, self.least_counts, rules)]
+        rules = rules[: move_one_member(self.lattice, shorter, self.criteria.min_confidence, rules)]
         yield rules
         if consequent_length < self.criteria.max_consequent_length:
             for first in range(0, len(rules), BATCH):

@@ -47,7 +47,7 @@ def one_of(name: str, value: Any, choices: Sequence[str]) -> str:
     return str(value)
 
 
-def least_counts(shares: Any, totals: Any) -> NDArray[np.int64]:
+def _least_counts(shares: Any, totals: Any) -> NDArray[np.int64]:
     """For each total, the least count of at least 1 that reaches its share."""
     totals = np.maximum(totals, 1)
     counts = np.floor(shares * totals)
@@ -60,7 +60,7 @@ def count_for_support(min_support: Any, basket_count: int) -> int:
     >>> count_for_support(0.28, 50)
     14
     """
-    return int(least_counts(share("min_support", min_support), basket_count))
+    return int(_least_counts(share("min_support", min_support), basket_count))
 
 
 def item_thresholds(
@@ -80,9 +80,9 @@ def item_thresholds(
     thresholds = np.full(len(baskets.items), floor, np.int64)
     if item_support_ratio is not None:
         ratio = share("item_support_ratio", item_support_ratio)
-        thresholds = np.maximum(thresholds, least_counts(ratio, baskets.item_counts()))
+        thresholds = np.maximum(thresholds, _least_counts(ratio, baskets.item_counts()))
     if item_supports:
         supports = [share(f"item_supports[{item!r}]", support) for item, support in item_supports.items()]
         codes = baskets.codes_of(item_supports, "item_supports")
-        thresholds[codes] = least_counts(np.array(supports), len(baskets))
+        thresholds[codes] = _least_counts(np.array(supports), len(baskets))
     return thresholds

@@ -149,7 +149,7 @@ def mark_extended(lattice: Lattice, same_count: bool, extended: NDArray[np.bool_
 
 
 @lean_kernel
-def move_one_member(lattice: Lattice, rules: Nodes, least_counts: NDArray[np.uint32], longer: Nodes) -> int:
+def move_one_member(lattice: Lattice, rules: Nodes, min_confidence: float, longer: Nodes) -> int:
     """Move each movable member to the consequent, keeping the rules that stay confident. Returns how many.
 
     Confidence only falls as the antecedent shrinks, so a rule that fails has no descendant that passes.
@@ -160,7 +160,7 @@ def move_one_member(lattice: Lattice, rules: Nodes, least_counts: NDArray[np.uin
         start = lattice.starts[antecedent]
         for at in range(start + rules[row, MOVABLE], lattice.starts[antecedent + 1]):
             smaller = lattice.without[at]
-            if smaller and lattice.counts[whole] >= least_counts[smaller]:
+            if smaller and lattice.counts[whole] / lattice.counts[smaller] >= min_confidence:
                 longer[size, WHOLE], longer[size, ANTECEDENT] = whole, smaller
                 longer[size, CONSEQUENT] = _child(lattice, rules[row, CONSEQUENT], lattice.members[at])
                 longer[size, MOVABLE] = at - start
