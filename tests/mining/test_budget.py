@@ -55,7 +55,7 @@ def test_ctrl_c_stops_every_thread(threads, monkeypatch):
     finally:
         signal.signal(signal.SIGINT, previous)
     for thread in threading.enumerate():
-        if thread.name.startswith("mining"):
+        if thread.name.startswith("mining") and thread.is_alive():  # Ctrl-C may cut a start short
             thread.join()
     assert max(furthest) < 10**8
 
