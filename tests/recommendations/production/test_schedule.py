@@ -45,3 +45,14 @@ def test_a_schedule_of_the_hosts_own_replaces_ours(plain_site):
     )
     beat = plain_site.beat().wait_for("Sending due task own")
     assert "Sending due task recommendations" not in beat.output  # which would have gone first
+
+
+def test_django_celery_beat_takes_the_schedule_too(plain_site):
+    plain_site.env["DATABASE_URL"] = ""  # a database of its own, for the scheduler's tables
+    plain_site.settings += (
+        "INSTALLED_APPS += ['django_celery_beat']\n"
+        "CELERY_BEAT_SCHEDULER = 'django_celery_beat.schedulers:DatabaseScheduler'\n"
+    )
+    assert plain_site.manage("migrate").wait() == 0
+    beat = plain_site.beat().wait_for("Sending due task recommendations.tasks.mine_rules", timeout=60)
+    assert "Traceback" not in beat.output
