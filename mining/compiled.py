@@ -22,31 +22,24 @@ Result = TypeVar("Result")
 
 
 def kernel(function: Function) -> Function:
-    """Compile on first call, without the GIL, and keep the machine code on disk where that is possible."""
-    return _cached(function)
+    """Compile on first call, and keep the machine code on disk where that is possible.
 
-
-def lean_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing, so need not count references: quicker to compile and to run."""
-    return _cached(function, _nrt=False)
-
-
-def step(function: Function) -> Function:
-    """A part of a lean kernel: inlined there, and not callable from Python."""
-    return cast(Function, _compile(function, _nrt=False, forceinline=True, no_cpython_wrapper=True))
-
-
-def _compile(function: Function, **options: bool) -> Any:
-    return numba.jit(nopython=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
-
-
-def _cached(function: Function, **options: bool) -> Function:
-    compiled = _compile(function, **options)
+    A kernel allocates nothing, so need not count references: quicker to compile and to run.
+    """
+    compiled = _compile(function)
     with suppress(RuntimeError):  # No folder is writable: each process compiles for itself.
         compiled.enable_caching()
     return cast(Function, compiled)
+
+
+def step(function: Function) -> Function:
+    """A part of a kernel: inlined there, and not callable from Python."""
+    return cast(Function, _compile(function, forceinline=True, no_cpython_wrapper=True))
+
+
+def _compile(function: Function, **options: bool) -> Any:
+    options |= {"nopython": True, "nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+    return numba.jit(error_model="numpy", **options)(function)
 
 
 def read_only(array: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:

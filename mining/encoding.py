@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.compiled import lean_kernel, read_only
+from mining.compiled import kernel, read_only
 from mining.errors import InputError
 
 Codes = NDArray[np.int32]
@@ -101,7 +101,7 @@ def without_repeats(starts: Starts, codes: Codes, item_count: int) -> tuple[Star
     return starts, codes[: starts[-1]]
 
 
-@lean_kernel
+@kernel
 def _number(
     values: NDArray[Any], lowest: int, known: Codes, codes: Codes, distinct: NDArray[np.int64]
 ) -> int:
@@ -117,14 +117,14 @@ def _number(
     return size
 
 
-@lean_kernel
+@kernel
 def _lower(basket_of_line: Codes, line_times: Times, times: Times) -> None:
     for line in range(len(line_times)):
         if line_times[line] < times[basket_of_line[line]]:
             times[basket_of_line[line]] = line_times[line]
 
 
-@lean_kernel
+@kernel
 def _group(
     basket_of_line: Codes, codes: Codes, places: NDArray[np.int64], starts: Starts, grouped: Codes
 ) -> None:
@@ -139,7 +139,7 @@ def _group(
         starts[cursor] += 1
 
 
-@lean_kernel
+@kernel
 def _drop_repeats(starts: Starts, codes: Codes, last_basket: NDArray[np.int64]) -> None:
     size = start = 0
     for basket in range(len(starts) - 1):

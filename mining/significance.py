@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.compiled import lean_kernel, step
+from mining.compiled import kernel, step
 from mining.metrics import Measures
 
 Floats = NDArray[np.float64]
@@ -40,7 +40,7 @@ def discovery_cutoff(weighted: Floats, max_fdr: float) -> float:
     return float(ascending[ascending <= max_fdr * np.arange(1, len(ascending) + 1)].max(initial=-1))
 
 
-@lean_kernel
+@kernel
 def _upper_tails(counts: Floats, xs: Floats, ys: Floats, n: float, result: Floats) -> None:
     """Sum away from the mean, where terms shrink. Few baskets with Y means many without it."""
     for index in range(len(counts)):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.compiled import lean_kernel
+from mining.compiled import kernel
 from mining.ranking.neighbours import LONGER_DOUBT
 from mining.ranking.recipe import Blend, Tuning
 from mining.ranking.rulebook import RuleTable
@@ -93,7 +93,7 @@ def gains(rules: RuleTable, confidence: Singles, item_count: int) -> Singles:
     return gain
 
 
-@lean_kernel
+@kernel
 def _gains(
     antecedent: NDArray[np.int32],
     sizes: NDArray[np.int32],

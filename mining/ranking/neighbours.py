@@ -9,7 +9,7 @@ same however the leads are divided among threads and machines.
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.compiled import lean_kernel, step
+from mining.compiled import kernel, step
 
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
@@ -27,7 +27,7 @@ RULES_A_SEED = 2
 LONGER_RULES = TWO_ITEM_RULES + THREE_ITEM_SEEDS * RULES_A_SEED
 
 
-@lean_kernel
+@kernel
 def list_holders(starts: Longs, codes: Ints, first_lead: int, cursor: Longs, holders: Ints) -> None:
     """Write the baskets of item `first_lead + n` from `holders[cursor[n]]` on, oldest first."""
     for basket in range(len(starts) - 1):
@@ -38,7 +38,7 @@ def list_holders(starts: Longs, codes: Ints, first_lead: int, cursor: Longs, hol
                 cursor[n] += 1
 
 
-@lean_kernel
+@kernel
 def copy_visits(codes: Ints, sources: Longs, ends: Longs, copied: Ints) -> None:
     """Put the visited baskets side by side, so that a large history is read at random only once."""
     for visit in range(len(sources)):
@@ -60,7 +60,7 @@ def _keep_best(merits: Floats, kept: Ints, size: int, room: int, merit: float, e
     return min(size + 1, room)
 
 
-@lean_kernel
+@kernel
 def choose_neighbours(
     ends: Longs,
     codes: Ints,
@@ -101,7 +101,7 @@ def choose_neighbours(
         firsts[n + 1] = firsts[n] + size
 
 
-@lean_kernel
+@kernel
 def find_slots(
     visits: Longs,
     firsts: Longs,
@@ -129,7 +129,7 @@ def find_slots(
             slot_of[neighbours[row]] = -1
 
 
-@lean_kernel
+@kernel
 def add_weights(
     visits: Longs, firsts: Longs, ends: Longs, slots: Ints, weights: Floats, sums: Floats
 ) -> None:
@@ -141,7 +141,7 @@ def add_weights(
                 total[np.uint32(slots[place])] += weights[visit]
 
 
-@lean_kernel
+@kernel
 def share_credit(
     visits: Longs,
     firsts: Longs,
@@ -219,7 +219,7 @@ def longer_scratch() -> tuple[Floats, Ints, Ints, Floats, Ints]:
     return np.zeros((2, side, side, 2)), *slots, np.zeros(room), np.zeros((2, room), np.int32)
 
 
-@lean_kernel
+@kernel
 def find_longer_rules(
     leads: Ints,
     visits: Longs,

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
-from mining.compiled import lean_kernel
+from mining.compiled import kernel
 
 EVERGREEN = 0.5  # the weight that no basket loses with age; the newest has 1 more
 SEASONS = 12  # each half a half-life long; the last takes all that is older
@@ -86,7 +86,7 @@ def _trend_doubt(sold: NDArray[np.float64], expected: NDArray[np.float64], line_
     return float(np.clip(steadiness, LEAST_TREND_DOUBT, MOST_TREND_DOUBT))
 
 
-@lean_kernel
+@kernel
 def _add_up(
     starts: NDArray[np.int64],
     codes: NDArray[np.int32],
@@ -101,7 +101,7 @@ def _add_up(
             sold[codes[line], SEASONS] += recent[basket]
 
 
-@lean_kernel
+@kernel
 def _rule_trend(
     leads: NDArray[np.int32],
     consequents: NDArray[np.int32],

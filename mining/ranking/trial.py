@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.budget import MAX_RULES
-from mining.compiled import lean_kernel, run_threads
+from mining.compiled import kernel, run_threads
 from mining.ranking.batch import Batch, study
 from mining.ranking.blend import Evidence, Singles, bestseller_scorer, gains, longer_scores
 from mining.ranking.cases import Cases
@@ -142,7 +142,7 @@ class Exam:
         return self._reweighed[weighting(tuning)]
 
 
-@lean_kernel
+@kernel
 def _place(
     cases: tuple[Longs, Ints, Ints],
     pairs: tuple[Longs, Ints, Singles],

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.compiled import lean_kernel, step
+from mining.compiled import kernel, step
 from mining.search.intrinsics import popcount, prefetch, trailing_zeros
 from mining.search.ranked import Cells
 
@@ -64,7 +64,7 @@ class Workspace(NamedTuple):
     lengths: NDArray[np.uint8]
 
 
-@lean_kernel
+@kernel
 def grow(
     work: Workspace, baskets: Cells, thresholds: NDArray[np.int64], last_root: int, max_length: int
 ) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.budget import Budget
-from mining.compiled import lean_kernel, step
+from mining.compiled import kernel, step
 from mining.search.ranked import RankedBaskets
 from mining.search.tails import count_tails
 from mining.search.tree import Nodes, PrefixTree
@@ -99,13 +99,13 @@ def _child(lattice: Lattice, parent: int, rank: int) -> int:
     return node
 
 
-@lean_kernel
+@kernel
 def _index(parents: Nodes, ranks: NDArray[np.uint32], table: Nodes, first: int, end: int) -> None:
     for node in range(first, end):
         table[_slot(parents, ranks, table, parents[node], ranks[node])] = node
 
 
-@lean_kernel
+@kernel
 def _add_tails(
     parents: Nodes,
     ranks: NDArray[np.uint32],
@@ -128,7 +128,7 @@ def _add_tails(
     return size
 
 
-@lean_kernel
+@kernel
 def _link(lattice: Lattice, first: int, end: int) -> None:
     starts, without = lattice.starts, lattice.without
     for node in range(first, end):
@@ -139,7 +139,7 @@ def _link(lattice: Lattice, first: int, end: int) -> None:
         without[at] = parent
 
 
-@lean_kernel
+@kernel
 def mark_extended(lattice: Lattice, same_count: bool, extended: NDArray[np.bool_]) -> None:
     """Mark the frequent itemsets that have a frequent superset, or one with the same count."""
     for node in range(len(extended)):
@@ -148,7 +148,7 @@ def mark_extended(lattice: Lattice, same_count: bool, extended: NDArray[np.bool_
                 extended[subset] = True
 
 
-@lean_kernel
+@kernel
 def move_one_member(lattice: Lattice, rules: Nodes, min_confidence: float, longer: Nodes) -> int:
     """Move each movable member to the consequent, keeping the rules that stay confident. Returns how many.
 
@@ -168,7 +168,7 @@ def move_one_member(lattice: Lattice, rules: Nodes, min_confidence: float, longe
     return size
 
 
-@lean_kernel
+@kernel
 def mark_improving(lattice: Lattice, rules: Nodes, stack: Nodes, improving: NDArray[np.bool_]) -> None:
     """Mark the rules more confident than every rule with their consequent and part of their antecedent."""
     for row in range(len(rules)):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.budget import Budget
-from mining.compiled import lean_kernel, read_only
+from mining.compiled import kernel, read_only
 from mining.errors import InputError
 
 Cells = NDArray[np.uint32]
@@ -74,13 +74,13 @@ def rank_baskets(
     )
 
 
-@lean_kernel
+@kernel
 def _count_items(lines: Cells, tally: Cells) -> None:
     for code in lines:
         tally[code] += 1
 
 
-@lean_kernel
+@kernel
 def _sort_block(
     starts: NDArray[np.int64],
     lines: Cells,

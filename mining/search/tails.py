@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.budget import Budget
-from mining.compiled import lean_kernel, step
+from mining.compiled import kernel, step
 from mining.search.intrinsics import popcount
 from mining.search.kernels import EFFORT_PER_CALL, ONE, Words
 from mining.search.ranked import Cells, RankedBaskets
@@ -38,7 +38,7 @@ def count_tails(
     budget.run(count_share, range(budget.threads))
 
 
-@lean_kernel
+@kernel
 def _count(
     cells: Cells,
     pointers: Cells,

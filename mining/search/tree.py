@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.compiled import lean_kernel, run_threads
+from mining.compiled import kernel, run_threads
 
 Nodes = NDArray[np.uint32]
 
@@ -60,7 +60,7 @@ class PrefixTree:
         return starts, members
 
 
-@lean_kernel
+@kernel
 def _find_starts(lengths: NDArray[np.uint8], nodes: Nodes, starts: NDArray[np.int64]) -> None:
     end = 0
     for index in range(len(nodes)):
@@ -68,7 +68,7 @@ def _find_starts(lengths: NDArray[np.uint8], nodes: Nodes, starts: NDArray[np.in
         starts[index + 1] = end
 
 
-@lean_kernel
+@kernel
 def _find_parents(lengths: NDArray[np.uint8], latest: Nodes, parents: Nodes) -> None:
     """In preorder, a node's parent is the latest node one item shorter."""
     for node in range(1, len(lengths)):
@@ -76,7 +76,7 @@ def _find_parents(lengths: NDArray[np.uint8], latest: Nodes, parents: Nodes) -> 
         latest[lengths[node]] = node
 
 
-@lean_kernel
+@kernel
 def _spell(
     parents: Nodes,
     ranks: NDArray[np.uint32],
