@@ -49,7 +49,7 @@ def test_a_schedule_of_the_hosts_own_replaces_ours(plain_site):
 
 def test_django_celery_beat_takes_the_schedule_too(plain_site):
     plain_site.env["DATABASE_URL"] = ""  # a database of its own, for the scheduler's tables
-    plain_site.settings += (
+    plain_site.settings = (
         "INSTALLED_APPS += ['django_celery_beat']\n"
         "CELERY_BEAT_SCHEDULER = 'django_celery_beat.schedulers:DatabaseScheduler'\n"
     )
