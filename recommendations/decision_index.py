@@ -8,9 +8,9 @@ from itertools import product
 
 from django.utils import timezone
 
-from recommendations.expressions import KeyIn
 from recommendations.host.category_tree import with_descendants
 from recommendations.models import Decision
+from recommendations.store.expressions import KeyIn
 
 Kind = Decision.Kind
 CategoriesOf = Callable[[Sequence[str]], Mapping[str, Collection[str]]]

@@ -9,11 +9,11 @@ from django.db import connections, router
 from django.db.models import QuerySet
 
 from recommendations import store
-from recommendations.expressions import KeyIn
 from recommendations.host import categories
 from recommendations.host.catalogue import rolled_up
 from recommendations.host.keys import as_list
 from recommendations.models import Decision, MiningRun
+from recommendations.store.expressions import KeyIn
 
 Kind = Decision.Kind
 Pair = tuple[tuple[str, ...], str]  # the keys of a rule's antecedent, sorted, and of its consequent

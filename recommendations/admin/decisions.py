@@ -14,9 +14,9 @@ from recommendations.admin import forms, products
 from recommendations.admin.base import TabbedAdmin, address
 from recommendations.admin.deleting import DeleteManyMixin
 from recommendations.admin.wording import CategoryNames, Subject, labelled
-from recommendations.expressions import KeyIn
 from recommendations.host.search import search
 from recommendations.models import Decision
+from recommendations.store.expressions import KeyIn
 
 Kind = Decision.Kind
 

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from recommendations.admin.wording import number
-from recommendations.expressions import KeyIn
+from recommendations.store.expressions import KeyIn
 
 MOST_DELETED = 20_000  # each is loaded and logged
 LISTED = 100

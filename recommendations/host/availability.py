@@ -8,10 +8,10 @@ from django.db import connections, router
 from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
-from recommendations.expressions import KeyIn, Sql, among
 from recommendations.host.keys import by_key, is_product_class, key_field
 from recommendations.host.settings import config
 from recommendations.models import Publication
+from recommendations.store.expressions import KeyIn, Sql, among
 
 UNSEEN = ""  # the guess at a name that was never read: available, and like no other
 REMEMBERED_NAMES = 200_000

@@ -8,9 +8,9 @@ from cachetools import TTLCache
 from django.db import connections, router
 from django.db.models import Model
 
-from recommendations.expressions import KeyIn
 from recommendations.host.keys import by_key, key_of
 from recommendations.host.settings import config
+from recommendations.store.expressions import KeyIn
 
 
 class Facts(NamedTuple):

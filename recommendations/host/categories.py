@@ -5,9 +5,9 @@ from typing import Any
 
 from django.db.models import Model
 
-from recommendations.expressions import stored_field
 from recommendations.host.paths import field_at
 from recommendations.host.settings import config
+from recommendations.store.expressions import stored_field
 
 
 def key_of(category: Any) -> str:

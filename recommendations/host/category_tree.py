@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from recommendations.expressions import KeyIn, stored_field
 from recommendations.host.paths import field_at
 from recommendations.host.settings import config
+from recommendations.store.expressions import KeyIn, stored_field
 
 
 def with_descendants(key: str) -> set[str]:

@@ -17,11 +17,11 @@ from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from mining.ranking.options import Options
-from recommendations.expressions import stored_field
 from recommendations.host import filters
 from recommendations.host.paths import field_at, fields_along, generic_relation
 from recommendations.host.settings import MINING_SETTINGS, OWN_SETTINGS, Config, config
 from recommendations.models import DailyTotal
+from recommendations.store.expressions import stored_field
 
 
 class _Errors(list[Error]):

@@ -11,7 +11,7 @@ from django.db import connections
 from django.db.models import Aggregate, Field, IntegerField, QuerySet, TextField, UUIDField, Value
 from django.db.models.functions import Cast, NullIf
 
-from recommendations.expressions import Seconds, stored_field
+from recommendations.store.expressions import Seconds, stored_field
 
 CHUNK_ROWS = 20_000
 

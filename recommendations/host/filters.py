@@ -10,9 +10,9 @@ from django.core.exceptions import ValidationError
 from django.db.models import BooleanField, Field, Q
 from django.utils.translation import gettext as _
 
-from recommendations.expressions import stored_field
 from recommendations.host.paths import field_at
 from recommendations.host.settings import config
+from recommendations.store.expressions import stored_field
 
 # Those that compare a field with values of its own type.
 LOOKUPS = frozenset(

@@ -11,30 +11,17 @@ from typing import Any, NamedTuple
 from django.core.exceptions import ImproperlyConfigured
 from django.core.signals import setting_changed
 from django.db import connections
-from django.db.models import (
-    F,
-    FloatField,
-    Func,
-    Manager,
-    Model,
-    OuterRef,
-    Q,
-    QuerySet,
-    Subquery,
-    TextField,
-    Value,
-    Window,
-)
+from django.db.models import F, FloatField, Manager, Model, OuterRef, Q, QuerySet, Subquery, Value, Window
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import RowNumber
 from django.dispatch import receiver
 
 from mining.ranking.history import MOST_LINES, MOST_ORDERS
-from recommendations.expressions import KeyIn, Seconds, stored_field
 from recommendations.host.keys import key_field, key_in, key_of
 from recommendations.host.lines import as_seconds, counted_lines, product_key
 from recommendations.host.paths import field_at
 from recommendations.host.settings import config
+from recommendations.store.expressions import JsonArray, KeyIn, Seconds, stored_field
 
 _CUSTOMER = "alsobought:customer"  # stands for the customer among the parameters of a kept statement
 _statements: dict[str, tuple[str, Sequence[Any]]] = {}  # by database
@@ -49,19 +36,6 @@ class BadCustomer(ValueError):
 class Order(NamedTuple):
     products: list[str]
     time: float  # in seconds; minus infinity if it has none
-
-
-class _JsonArray(Func):
-    """Of all the rows. Django groups by nothing, as it does not know this for an aggregate."""
-
-    function = "JSON_ARRAYAGG"
-    output_field = TextField()
-
-    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
-        return self.as_sql(compiler, connection, function="JSON_GROUP_ARRAY")
-
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, template="ARRAY_TO_JSON(ARRAY_AGG(%(expressions)s))::text")
 
 
 def is_guest(customer: Any) -> bool:
@@ -181,7 +155,7 @@ def _order_rows(
         )
         last = placed_orders.filter(alsobought_place__lte=MOST_ORDERS).order_by().values("pk")
         orders = model._base_manager.using(lines.db).filter(pk__in=last)
-    own = lines.filter(Q((config().order_field, OuterRef("pk")))).values_list(_JsonArray(product_key()))
+    own = lines.filter(Q((config().order_field, OuterRef("pk")))).values_list(JsonArray(product_key()))
     rows = orders.order_by(*newest).values_list(owner, "pk", _time(placed), Subquery(own))
     return rows if isinstance(customers, list) else rows[:MOST_ORDERS]
 

@@ -9,10 +9,10 @@ from django.core.exceptions import ValidationError
 from django.db.models import Field, IntegerField, Model
 from django.utils.translation import gettext as _
 
-from recommendations.expressions import stored_field
 from recommendations.host.paths import fields_along, generic_relation
 from recommendations.host.settings import config
 from recommendations.models.fields import KEY_LENGTH
+from recommendations.store.expressions import stored_field
 
 
 class BadProduct(ValueError):

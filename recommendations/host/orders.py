@@ -8,12 +8,12 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db.models import Model, QuerySet
 
-from recommendations.expressions import KeyIn, stored_field
 from recommendations.host.keys import key_field
 from recommendations.host.lines import all_lines, counted_lines, product_key
 from recommendations.host.paths import field_at, fields_along
 from recommendations.host.settings import config
 from recommendations.models.fields import KEY_LENGTH
+from recommendations.store.expressions import KeyIn, stored_field
 
 
 def order_key(order: Any) -> str:

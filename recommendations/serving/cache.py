@@ -15,9 +15,9 @@ from mining.ranking.rules import RuleTable
 from recommendations import store
 from recommendations.decision_index import DecisionIndex
 from recommendations.experiments.assignment import running
-from recommendations.expressions import KeyIn
 from recommendations.host.catalogue import database_of
 from recommendations.models import Decision, MiningRun, Publication
+from recommendations.store.expressions import KeyIn
 
 CACHED_RULES = 1_000_000  # about 40 MB
 CACHED_RANKINGS = 2_000

@@ -1,4 +1,4 @@
-"""SQL that differs by database. A list of keys travels as one parameter, so its length has no limit."""
+"""Query expressions whose SQL differs by database."""
 
 import json
 from collections.abc import Sequence
@@ -6,8 +6,7 @@ from typing import Any
 
 from django.core.exceptions import EmptyResultSet
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import CharField, Field, FloatField, Func, IntegerField, Lookup
-from django.db.models.expressions import F
+from django.db.models import CharField, F, Field, FloatField, Func, IntegerField, Lookup, TextField
 from django.db.models.sql.compiler import SQLCompiler
 
 Sql = tuple[str, list[Any]]
@@ -45,7 +44,7 @@ def _unsized_type(field: "Field[Any, Any]", db: BaseDatabaseWrapper) -> str:
 
 
 class KeyIn(Lookup):
-    """`column IN keys`."""
+    """`column IN keys`. The keys travel as one parameter, so their number has no limit."""
 
     prepare_rhs = False
 
@@ -68,3 +67,16 @@ class Seconds(Func):
         self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, *args: Any, **kwargs: Any
     ) -> Any:
         return super().as_sql(compiler, connection, template=_SECONDS[connection.vendor])
+
+
+class JsonArray(Func):
+    """Of all the rows. Django groups by nothing, as it does not know this for an aggregate."""
+
+    function = "JSON_ARRAYAGG"
+    output_field = TextField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, function="JSON_GROUP_ARRAY")
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="ARRAY_TO_JSON(ARRAY_AGG(%(expressions)s))::text")
