@@ -25,20 +25,11 @@ __all__ = [
     "frequent_itemsets",
 ]
 
-# Names load on first use, so that a web process can import `mining.ranking.scoring` without numba.
-_HOMES = {
-    "Baskets": "baskets",
-    "Itemset": "itemsets",
-    "Itemsets": "itemsets",
-    "Recommender": "ranking.recommender",
-    "Rule": "rules",
-    "Rules": "rules",
-    "apriori": "rules",
-    "frequent_itemsets": "itemsets",
-}
-
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'mining' has no attribute {name!r}")
-    return getattr(import_module(f"mining.{_HOMES[name]}"), name)
+    """Names load on first use, so that a web process can import `mining.ranking.scoring` without numba."""
+    if name in __all__:
+        for module in ("baskets", "itemsets", "rules", "ranking.recommender"):  # quickest to load first
+            if found := getattr(import_module(f"mining.{module}"), name, None):
+                return found
+    raise AttributeError(f"module 'mining' has no attribute {name!r}")

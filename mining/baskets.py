@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from mining.encoding.one_hot import is_matrix, marked_cells
 from mining.errors import InputError
+from mining.validation import collection
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -117,10 +118,8 @@ class Baskets:
 
     def codes_of(self, items: Iterable[Hashable], setting: str = "items") -> NDArray[np.int32]:
         """The codes of the items that a setting names. An unknown one is refused as mistyped."""
-        if isinstance(items, str | bytes) or not isinstance(items, Iterable):
-            raise InputError(f"{setting} must be a collection of items, such as [{items!r}].")
         try:
-            return np.array([self._code_by_item[item] for item in items], np.int32)
+            return np.array([self._code_by_item[item] for item in collection(setting, items)], np.int32)
         except KeyError as error:
             raise InputError(f"{setting} names {error.args[0]!r}, which is in no basket.") from None
 

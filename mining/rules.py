@@ -20,7 +20,7 @@ from mining.search.tree import Nodes
 from mining.selection import Criteria, Selection, Side
 from mining.significance import p_values
 from mining.thresholds import item_thresholds
-from mining.validation import number, one_of, share, whole_number
+from mining.validation import fraction, number, one_of, share, whole_number
 
 Items = Iterable[Hashable]
 
@@ -138,7 +138,7 @@ def apriori(
     baskets = as_baskets(baskets)
     thresholds = item_thresholds(baskets, min_support, min_count, item_supports, item_support_ratio)
     criteria = Criteria(
-        min_confidence=number("min_confidence", min_confidence, at_most=1),
+        min_confidence=fraction("min_confidence", min_confidence),
         min_lift=number("min_lift", min_lift),
         max_length=_length("max_length", max_length),
         max_consequent_length=_length("max_consequent_length", max_consequent_length),

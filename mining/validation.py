@@ -1,7 +1,7 @@
 """Checks of a caller's settings. Each returns the value, or raises an `InputError` that names the setting."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
@@ -27,6 +27,11 @@ def share(name: str, value: Any) -> float:
     return number(name, value, at_most=1, positive=True)
 
 
+def fraction(name: str, value: Any) -> float:
+    """A float from 0 to 1."""
+    return number(name, value, at_most=1)
+
+
 def whole_number(name: str, value: Any, *, at_least: int = 1, at_most: float = math.inf) -> int:
     if isinstance(value, Integral) and not isinstance(value, bool) and at_least <= int(value) <= at_most:
         return int(value)
@@ -37,6 +42,13 @@ def whole_number(name: str, value: Any, *, at_least: int = 1, at_most: float = m
 def one_of(name: str, value: Any, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def collection(name: str, value: Any) -> Iterable[Any]:
+    """Text is refused, as it would pass for its letters."""
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise InputError(f"{name} must be a collection of items, such as [{value!r}].")
     return value
 
 

@@ -5,21 +5,23 @@ import shlex
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
-from importlib import import_module
+from pkgutil import resolve_name
 
-from mining.cli import listing
-from mining.cli.flags import FREQUENCY, ITEMSETS, LIMITS, RULES, with_flags
+from mining.cli.flags import FREQUENCY, ITEMSETS, LIMITS, RULES
 from mining.cli.orders import read
 from mining.cli.output import say
 from mining.errors import MiningError
 from mining.files import add_file_arguments
+from mining.flags import with_flags
 
+# Each one's summary, and the function that adds its arguments and sets `run`. That is imported only for the
+# command chosen, since the ranking's imports are slow.
 COMMANDS = {
-    "rules": "list association rules",
-    "itemsets": "list frequent itemsets, commonest first",
-    "recommend": "suggest what else to buy with a product or a cart",
-    "report": "write one HTML page with the strongest rules, bundles and charts",
-    "evaluate": "measure how well suggestions predict the newest orders",
+    "rules": ("list association rules", "listing:add_rule_arguments"),
+    "itemsets": ("list frequent itemsets, commonest first", "listing:add_itemset_arguments"),
+    "recommend": ("suggest what else to buy with a product or a cart", "recommend:add_arguments"),
+    "report": ("write one HTML page with the strongest rules, bundles and charts", "report:add_arguments"),
+    "evaluate": ("measure how well suggestions predict the newest orders", "evaluate:add_arguments"),
 }
 
 
@@ -55,27 +57,10 @@ def _parser(chosen: str) -> ArgumentParser:
         prog="alsobought", description="Find what is bought together in a file of orders."
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
+    for name, (summary, add_arguments) in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
             command.add_argument("file", metavar="FILE", help="an order export, or a basket a row")
-            _prepare(command, name)
+            resolve_name(f"mining.cli.{add_arguments}")(command)
             add_file_arguments(command)
     return parser
-
-
-def _prepare(command: ArgumentParser, name: str) -> None:
-    """The ranking's imports are slow, so only its own commands wait for them."""
-    if name == "rules":
-        listing.add_rule_arguments(command)
-        command.set_defaults(run=listing.rules)
-    elif name == "itemsets":
-        listing.add_itemset_arguments(command)
-        command.set_defaults(run=listing.itemsets)
-    else:
-        module = import_module(f"mining.cli.{name}")
-        module.add_arguments(command)
-        if name == "evaluate":  # shared with a management command, which has no file
-            command.set_defaults(run=lambda orders, options: module.run(orders.baskets, options))
-        else:
-            command.set_defaults(run=module.run)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sized
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from mining.baskets import Baskets
@@ -40,23 +41,21 @@ def strongest_pairs(
 
 
 def first_found(mine: Callable[..., Found], baskets: Baskets, settings: Settings) -> tuple[Found, Settings]:
-    """The results at one order in a hundred; in a small file, at the highest count that has any."""
+    """At the user's threshold, or one order in a hundred; in a small file, the highest count that has any."""
+    if "min_support" in settings or "min_count" in settings:
+        return mine(baskets, **settings), {}
     for count in _counts(baskets, count_for_support(SUPPORT, len(baskets))):
-        found, chosen = _as_long_as_is_quick(mine, baskets, {"min_count": count}, settings)
+        found, length = _as_long_as_is_quick(partial(mine, baskets, min_count=count, **settings), settings)
         if len(found):
             break
-    return found, chosen
+    return found, {"min_count": count, **length}
 
 
-def _as_long_as_is_quick(
-    mine: Callable[..., Found], baskets: Baskets, chosen: Settings, settings: Settings
-) -> tuple[Found, Settings]:
+def _as_long_as_is_quick(mine: Callable[..., Found], settings: Settings) -> tuple[Found, Settings]:
     """A few wholesale orders make millions of long itemsets."""
-    if not {"max_length", "max_itemsets"} & settings.keys():
-        for length in ({}, {"max_length": 3}):
-            with suppress(BudgetExceededError):
-                return mine(
-                    baskets, max_itemsets=QUICK_ITEMSETS, **chosen, **length, **settings
-                ), chosen | length
-        chosen = chosen | {"max_length": 2}
-    return mine(baskets, **chosen, **settings), chosen
+    if "max_length" in settings or "max_itemsets" in settings:
+        return mine(), {}
+    for length in ({}, {"max_length": 3}):
+        with suppress(BudgetExceededError):
+            return mine(max_itemsets=QUICK_ITEMSETS, **length), length
+    return mine(max_length=2), {"max_length": 2}

@@ -4,10 +4,12 @@ import json
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from typing import Any, Protocol, get_args
+from io import TextIOBase
+from typing import Any, get_args
 
 from mining.baskets import Baskets
-from mining.cli.flags import THRESHOLDS, Flags, add_flags, given
+from mining.cli.flags import THRESHOLDS
+from mining.flags import Flags, add_flags, given
 from mining.ranking.cases import LIMIT
 from mining.ranking.categories import ItemCategories
 from mining.ranking.evaluation import MOST_CASES, TOP_SELLERS, Estimate, Evaluation, evaluate
@@ -21,10 +23,6 @@ OPTION_FLAGS: Flags = THRESHOLDS | {
 }
 
 
-class Stream(Protocol):
-    def write(self, text: str, /) -> object: ...
-
-
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--cases", type=int, default=MOST_CASES, help="the most orders to predict (default: %(default)s)"
@@ -35,13 +33,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-tune", dest="tune", action="store_const", const=False, help="keep the default weights"
     )
+    parser.set_defaults(run=lambda orders, options: run(orders.baskets, options))
 
 
 def run(
     baskets: Baskets,
     namespace: Namespace,
     options: Options | None = None,
-    out: Stream | None = None,
+    out: TextIOBase | None = None,
     categories: ItemCategories | None = None,
 ) -> None:
     """Evaluate with `options`, overridden by the arguments given, and print the figures."""

@@ -1,13 +1,13 @@
 """The library's keywords as flags, for `alsobought` and for the management commands."""
 
-import re
-from argparse import SUPPRESS, ArgumentParser
-from collections.abc import Iterable, Mapping
-from typing import Any
-
+from mining.flags import Flags
 from mining.metrics import MEASURES
 
-Flags = dict[str, dict[str, Any]]  # keyword -> what argparse needs to make it a flag
+_RELATIONS = {
+    "has": "holds it; repeatable",
+    "lacks": "does not hold it; repeatable",
+    "from": "holds only these; repeatable",
+}
 
 THRESHOLDS: Flags = {
     "min_support": {"type": float, "help": "least share of the orders"},
@@ -30,17 +30,9 @@ RULES: Flags = {
     **{keyword: THRESHOLDS[keyword] for keyword in ("min_confidence", "min_lift")},
     "max_consequent_length": {"type": int, "help": "most items in a consequent (default: 1)"},
     **{
-        f"{side}_{relation}": {
-            "action": "append",
-            "metavar": "ITEM",
-            "help": f"the {side} {meaning}; repeatable",
-        }
+        f"{side}_{relation}": {"action": "append", "metavar": "ITEM", "help": f"the {side} {meaning}"}
         for side in ("antecedent", "consequent")
-        for relation, meaning in (
-            ("has", "holds it"),
-            ("lacks", "does not hold it"),
-            ("from", "holds only these"),
-        )
+        for relation, meaning in _RELATIONS.items()
     },
     "drop_redundant": {"action": "store_true", "help": "drop rules no more confident than a shorter one"},
     "max_fdr": {"type": float, "help": "keep rules significant at this false discovery rate"},
@@ -49,27 +41,3 @@ RULES: Flags = {
     "max_rules": {"type": int, "help": "stop rather than keep more rules"},
 }
 ITEMSETS: Flags = {"kind": {"choices": ("all", "closed", "maximal"), "help": "default: all"}}
-
-
-def add_flags(parser: ArgumentParser, title: str, flags: Flags) -> None:
-    """A flag that is not given leaves no attribute, so the library's own default holds."""
-    group = parser.add_argument_group(title)
-    for keyword, settings in flags.items():
-        metavar: dict[str, Any] = {"metavar": "N"} if "type" in settings else {}
-        group.add_argument(flag(keyword), default=SUPPRESS, **metavar | settings)
-
-
-def given(options: Mapping[str, Any], keywords: Iterable[str]) -> dict[str, Any]:
-    """Those of the parsed `options` that are among `keywords` and were given."""
-    return {keyword: options[keyword] for keyword in keywords if options.get(keyword) is not None}
-
-
-def flag(keyword: str) -> str:
-    return "--" + keyword.replace("_", "-")
-
-
-def with_flags(message: str, flags: Flags) -> str:
-    """The library's messages name keywords; a command's user has flags."""
-    return re.sub(
-        r"(?<![\w'/])\w+_\w+(?![\w'/])", lambda word: flag(word[0]) if word[0] in flags else word[0], message
-    )

@@ -7,8 +7,9 @@ from typing import Any
 import mining
 from mining.cli import output
 from mining.cli.defaults import Settings, first_found, strongest_pairs
-from mining.cli.flags import FREQUENCY, ITEMSETS, LIMITS, RULES, Flags, add_flags, flag, given
+from mining.cli.flags import FREQUENCY, ITEMSETS, LIMITS, RULES
 from mining.cli.orders import Orders
+from mining.flags import Flags, add_flags, as_flags, given
 from mining.metrics import MEASURES
 from mining.validation import whole_number
 
@@ -19,16 +20,18 @@ def add_rule_arguments(parser: ArgumentParser) -> None:
     _add_arguments(parser, RULES)
     parser.add_argument("--sort", choices=MEASURES, help="highest first (default: lift)")
     parser.add_argument("--all-measures", action="store_true", help="add " + ", ".join(MEASURES[5:]))
+    parser.set_defaults(run=rules)
 
 
 def add_itemset_arguments(parser: ArgumentParser) -> None:
     _add_arguments(parser, ITEMSETS)
+    parser.set_defaults(run=itemsets)
 
 
 def _add_arguments(parser: ArgumentParser, own: Flags) -> None:
     for title, flags in (("what is frequent", FREQUENCY), ("what is kept", own), ("limits", LIMITS)):
         add_flags(parser, title, flags)
-    parser.add_argument("--format", choices=output.WRITERS, default="table", help="default: table")
+    output.add_format(parser)
     parser.add_argument("--limit", type=int, metavar="N", help="print only the first N")
 
 
@@ -44,21 +47,15 @@ def rules(orders: Orders, options: Namespace) -> None:
         if options.sort is None:
             chosen["sort"] = options.sort = "leverage"
     else:
-        found, chosen = _mine(mining.apriori, orders, settings)
+        found, chosen = first_found(mining.apriori, orders.baskets, settings)
     numbers = MEASURES if options.all_measures else found.usual_columns
     _print(found.sorted_by(options.sort or "lift"), "rules", numbers, options, chosen)
 
 
 def itemsets(orders: Orders, options: Namespace) -> None:
     settings = given(vars(options), FREQUENCY | ITEMSETS | LIMITS)
-    found, chosen = _mine(mining.frequent_itemsets, orders, settings)
+    found, chosen = first_found(mining.frequent_itemsets, orders.baskets, settings)
     _print(found.sorted_by("count"), "itemsets", found.usual_columns, options, chosen)
-
-
-def _mine(mine: Any, orders: Orders, settings: Settings) -> tuple[Any, Settings]:
-    if "min_support" in settings or "min_count" in settings:
-        return mine(orders.baskets, **settings), {}
-    return first_found(mine, orders.baskets, settings)
 
 
 def _print(found: Any, noun: str, numbers: Sequence[str], options: Namespace, chosen: Settings) -> None:
@@ -66,8 +63,7 @@ def _print(found: Any, noun: str, numbers: Sequence[str], options: Namespace, ch
     if chosen and limit is None and options.format == "table" and len(found) > SHORT_LIST:
         chosen["limit"] = limit = SHORT_LIST
     if chosen:
-        flags = " ".join(f"{flag(keyword)} {value}" for keyword, value in chosen.items())
-        output.say(f"No threshold was given, so these were chosen: {flags}")
+        output.say(f"No threshold was given, so these were chosen:{as_flags(chosen)}")
     fields = (*found.set_columns, *numbers)
     rows = ([getattr(result, field) for field in fields] for result in found[:limit])
     output.write(options.format, output.Table(fields, rows, found.set_columns, found.names))

@@ -6,6 +6,7 @@ import json
 import math
 import re
 import sys
+from argparse import ArgumentParser
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -29,24 +30,22 @@ class Table:
 
     def records(self) -> tuple[list[str], Iterator[list[Any]]]:
         """For programs: sets as sorted lists, and any names in further fields, in the same order."""
-        places = [place for place, field in enumerate(self.fields) if field in self.item_fields]
-        named = places if self.names else []
+        named = [field for field in self.fields if field in self.item_fields and self.names]
+        places = list(map(self.fields.index, named))
 
         def name(cell: Any) -> Any:
             return list(map(name, cell)) if isinstance(cell, list) else self.names.get(cell, cell)
 
         def record(row: Sequence[Any]) -> list[Any]:
-            cells = list(row)
-            for place in places:
-                if isinstance(cells[place], frozenset):
-                    cells[place] = sorted(cells[place])
-            return cells + [name(cells[place]) for place in named]
+            cells = [sorted(cell) if isinstance(cell, frozenset) else cell for cell in row]
+            return cells + [name(cells[place]) for place in places]
 
-        more = [
-            {"item": "name", "items": "names"}.get(each, f"{each}_names")
-            for each in map(self.fields.__getitem__, named)
-        ]
+        more = [{"item": "name", "items": "names"}.get(field, f"{field}_names") for field in named]
         return [*self.fields, *more], map(record, self.rows)
+
+
+def add_format(parser: ArgumentParser) -> None:
+    parser.add_argument("--format", choices=WRITERS, default="table", help="default: table")
 
 
 def write(format: str, table: Table) -> None:

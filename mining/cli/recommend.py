@@ -4,9 +4,10 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from mining.cli import output
-from mining.cli.flags import THRESHOLDS, add_flags, given
+from mining.cli.flags import THRESHOLDS
 from mining.cli.orders import Orders
 from mining.display import item_list
+from mining.flags import add_flags, given
 from mining.ranking.recommender import Recommender, Suggestion
 from mining.validation import whole_number
 
@@ -16,8 +17,9 @@ FIELDS = ("item", "source", "because", "count", "confidence", "lift", "score")
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("items", nargs="+", metavar="ITEM", help="a SKU or a name; several make a cart")
     parser.add_argument("--limit", type=int, default=10, metavar="N", help="default: 10")
-    parser.add_argument("--format", choices=output.WRITERS, default="table", help="default: table")
+    output.add_format(parser)
     add_flags(parser, "fixed thresholds, instead of each product's best real rules", THRESHOLDS)
+    parser.set_defaults(run=run)
 
 
 def run(orders: Orders, options: Namespace) -> None:
@@ -27,23 +29,13 @@ def run(orders: Orders, options: Namespace) -> None:
     recommender = Recommender.fit(baskets, tune=False, **given(vars(options), THRESHOLDS))
     suggestions = recommender.recommend(cart, limit)
     output.say(f"Suggestions for {item_list(cart, baskets.names)}:")
-    output.write(
-        options.format, output.Table(FIELDS, map(_row, suggestions), ("item", "because"), baskets.names)
-    )
+    table = output.Table(FIELDS, map(_row, suggestions), ("item", "because"), baskets.names)
+    output.write(options.format, table)
     if not any(suggestion.rule for suggestion in suggestions):
         output.say("No rule applies, so any suggestions are bestsellers.")
 
 
 def _row(suggestion: Suggestion) -> list[Any]:
-    if (rule := suggestion.rule) is None:
-        return [suggestion.item, suggestion.source, frozenset(), None, None, None, suggestion.score]
-    source = "later" if suggestion.later else suggestion.source
-    return [
-        suggestion.item,
-        source,
-        rule.antecedent,
-        rule.count,
-        rule.confidence,
-        rule.lift,
-        suggestion.score,
-    ]
+    rule, source = suggestion.rule, "later" if suggestion.later else suggestion.source
+    reason = (rule.antecedent, rule.count, rule.confidence, rule.lift) if rule else (frozenset(), *[None] * 3)
+    return [suggestion.item, source, *reason, suggestion.score]

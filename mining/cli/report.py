@@ -19,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="PAGE",
         help="where to write it (default: standard output or, at a terminal, NAME-report.html)",
     )
+    parser.set_defaults(run=run)
 
 
 def run(orders: Orders, options: Namespace) -> None:

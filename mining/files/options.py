@@ -1,6 +1,5 @@
 """What a user can say about a file, in Python and on the command line."""
 
-import shlex
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, fields
@@ -8,9 +7,10 @@ from datetime import date, datetime
 from typing import Any
 
 from mining.errors import InputError
+from mining.flags import CHARACTERS, Flags, add_flags, given, words
+from mining.validation import collection, one_of, whole_number
 
 MAX_SKIPPED = 400  # the layout is proposed from the first 500 rows
-CHARACTERS = {"tab": "\t", "\\t": "\t", "space": " ", "newline": "\n"}
 _WORDS = {"action": "extend", "type": lambda text: text.split(",")}
 
 Choices = dict[str, dict[str, Any]]  # what may be true of a file, and the options that say so
@@ -59,12 +59,12 @@ class FileOptions:
     skip_rows: int | None = flag("N", "number of rows above the table", type=int)
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            value, choices = getattr(self, each.name), each.metadata.get("choices")
-            if choices and value not in (None, *choices):
-                raise InputError(f"{each.name} must be one of {', '.join(choices)}, not {value!r}.")
-            if each.name.startswith("exclude") and isinstance(value, str):
-                raise InputError(f"{each.name} must be a list, such as [{value!r}].")
+        for name, value in given(vars(self), FLAGS).items():
+            if "choices" in FLAGS[name]:
+                one_of(name, value, FLAGS[name]["choices"])
+        collection("exclude_items", self.exclude_items or ())
+        collection("exclude_statuses", self.exclude_statuses or ())
+        whole_number("--skip-rows", self.skip_rows or 0, at_least=0, at_most=MAX_SKIPPED)
         self.separator = CHARACTERS.get(self.separator or "", self.separator)
         self.item_separator = CHARACTERS.get(self.item_separator or "", self.item_separator)
         if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
@@ -73,42 +73,24 @@ class FileOptions:
             "".encode(self.encoding or "utf-8")
         except (LookupError, ValueError) as error:
             raise InputError(f"There is no text encoding called {self.encoding!r}.") from error
-        if not 0 <= (self.skip_rows or 0) <= MAX_SKIPPED:
-            raise InputError(f"--skip-rows must be from 0 to {MAX_SKIPPED}, not {self.skip_rows}.")
         try:
             days = str(self.since or "1900-01-01")[:10], f"{str(self.until or '2200-01-01')[:10]}T23:59:59"
             self.period = list(map(datetime.fromisoformat, days))
         except ValueError as error:
             raise InputError(f"--since and --until must be days such as 2026-01-31: {error}.") from error
-        named = {name[:-7]: _listed(value) for name, value in vars(self).items() if name.endswith("_column")}
+        named = {name[:-7]: words(value) for name, value in vars(self).items() if name.endswith("_column")}
         # The columns that the user named, by role. A role set to "none" has no column.
         self.columns = {role: [] if names == ["none"] else names for role, names in named.items() if names}
 
 
+FLAGS: Flags = {each.name: dict(each.metadata) for each in fields(FileOptions)}
+
+
 def add_file_arguments(parser: ArgumentParser) -> None:
-    """Add a flag for each field of `FileOptions`."""
     about = "Needed only where the file is unusual. A COLUMN is a heading, a number from 1, or 'none'."
-    group = parser.add_argument_group("reading the file", about)
-    for each in fields(FileOptions):
-        group.add_argument(f"--{each.name.replace('_', '-')}", **each.metadata)
+    add_flags(parser, "reading the file", FLAGS, about)
 
 
 def file_options(arguments: Namespace) -> dict[str, Any]:
     """The flags of `add_file_arguments` that were given, as keywords for `OrderFile`."""
-    given = {each.name: getattr(arguments, each.name, None) for each in fields(FileOptions)}
-    return {name: value for name, value in given.items() if value is not None}
-
-
-def as_flags(options: dict[str, Any]) -> str:
-    """The reverse of `file_options`: each flag after a space, quoted for a shell."""
-    spelt = {character: word for word, character in reversed(CHARACTERS.items())}
-    return "".join(
-        f" --{name.replace('_', '-')}{'=' if word[:1] == '-' else ' '}{shlex.quote(spelt.get(word, word))}"
-        for name, value in options.items()
-        for word in _listed(value)
-    )
-
-
-def _listed(value: object) -> list[str]:
-    values = value if isinstance(value, Collection) and not isinstance(value, str) else [value]
-    return [str(each) for each in values if each is not None]
+    return given(vars(arguments), FLAGS)

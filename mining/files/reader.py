@@ -19,10 +19,11 @@ from mining.files.columns import Column, Numbers, count_pairs, fill_gaps
 from mining.files.detection import find_layout
 from mining.files.formats import unpack
 from mining.files.headings import Row, check_named
-from mining.files.options import Choices, FileOptions, UnclearFileError, as_flags
+from mining.files.options import Choices, FileOptions, UnclearFileError
 from mining.files.orders import find_orders
 from mining.files.tables import Table
 from mining.files.values import read_amounts, read_dates
+from mining.flags import as_flags, given
 
 BATCH_LINES = 30_000
 _KINDS = {"lines": "a line of an order a row", "baskets": "a basket a row", "one-hot": "a product a column"}
@@ -61,7 +62,7 @@ class OrderFile:
         **options: Any,
     ) -> None:
         self.path, self._details, self._zone, self._progress = Path(path), details, zone, progress
-        self._given = {name: value for name, value in options.items() if value is not None}
+        self._given = given(options, options)
         self._command = command or f"alsobought rules {shlex.quote(str(path))}{as_flags(self._given)}"
         self._head: list[Row] = []
 

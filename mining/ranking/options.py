@@ -1,65 +1,50 @@
 """What a shop may fix about fitting. None of it needs setting."""
 
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, fields
 from functools import partial
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
-from mining.validation import number, one_of, share, true_or_false, whole_number
+from mining.validation import fraction, number, one_of, share, true_or_false, whole_number
 
 RankBy = Literal["blend", "lift", "confidence"]
 
 
+def _supports(name: str, value: Any) -> None:
+    for support in value.values() if isinstance(value, Mapping) else [value]:
+        share(name, support)
+
+
 @dataclass(frozen=True)
 class Options:
-    """The keyword arguments of `Recommender.fit`.
+    """The keyword arguments of `Recommender.fit`, each annotated with its check.
 
     `min_support`, `min_count` or `relative_support` make the book hold exactly the Apriori rules at that
     threshold. `min_confidence` and `min_lift` filter whichever rules there are.
     """
 
-    min_support: float | Mapping[Hashable, float] | None = None
-    min_count: int | None = None
-    relative_support: float | None = None  # a fraction of each item's own support; min_count is its floor
-    min_confidence: float | None = None
-    min_lift: float | None = None
-    max_length: int | None = None  # items in a rule, its consequent included
-    rank_by: RankBy = "blend"
-    lift_exponent: float | None = None
-    half_life: float | None = None  # in days, or in baskets where they have no times; inf forgets nothing
-    basket_weighting: float | None = None  # a basket weighs size ** -basket_weighting
-    max_basket_size: int = 500
-    max_rules: int = 3_000_000
-    tune: bool = True
-    threads: int | None = None
+    min_support: Annotated[float | Mapping[Hashable, float] | None, _supports] = None
+    min_count: Annotated[int | None, whole_number] = None
+    relative_support: Annotated[float | None, share] = None  # of each item's own; min_count is its floor
+    min_confidence: Annotated[float | None, fraction] = None
+    min_lift: Annotated[float | None, number] = None
+    max_length: Annotated[int | None, partial(whole_number, at_least=2)] = None  # the consequent included
+    rank_by: Annotated[RankBy, partial(one_of, choices=get_args(RankBy))] = "blend"
+    lift_exponent: Annotated[float | None, fraction] = None
+    # In days, or in baskets where they have no times; inf forgets nothing.
+    half_life: Annotated[float | None, partial(number, positive=True)] = None
+    basket_weighting: Annotated[float | None, partial(number, at_most=2)] = None  # weight = size ** -this
+    max_basket_size: Annotated[int, partial(whole_number, at_least=2)] = 500
+    max_rules: Annotated[int, whole_number] = 3_000_000
+    tune: Annotated[bool, true_or_false] = True
+    threads: Annotated[int | None, whole_number] = None
 
     def __post_init__(self) -> None:
-        for name, check in _CHECKS.items():
-            value = getattr(self, name)
-            if name == "min_support" and isinstance(value, Mapping):
-                for support in value.values():
-                    check(name, support)
-            elif value is not None or getattr(Options, name) is not None:
-                check(name, value)
+        for option in fields(self):
+            value, (_, check) = getattr(self, option.name), get_args(option.type)
+            if value is not None or option.default is not None:
+                check(option.name, value)
 
     @property
     def fixed_support(self) -> bool:
         return any(value is not None for value in (self.min_support, self.min_count, self.relative_support))
-
-
-_CHECKS: dict[str, Callable[[str, Any], object]] = {
-    "min_support": share,
-    "min_count": whole_number,
-    "relative_support": share,
-    "min_confidence": partial(number, at_most=1),
-    "min_lift": number,
-    "max_length": partial(whole_number, at_least=2),
-    "rank_by": partial(one_of, choices=get_args(RankBy)),
-    "lift_exponent": partial(number, at_most=1),
-    "half_life": partial(number, positive=True),
-    "basket_weighting": partial(number, at_most=2),
-    "max_basket_size": partial(whole_number, at_least=2),
-    "max_rules": whole_number,
-    "tune": true_or_false,
-    "threads": whole_number,
-}

@@ -8,7 +8,6 @@ import numpy as np
 
 from mining.baskets import Baskets, as_baskets
 from mining.encoding.columns import seconds
-from mining.errors import InputError
 from mining.metrics import MEASURES
 from mining.ranking.bundles import CANDIDATES, bundle
 from mining.ranking.categories import ItemCategories
@@ -21,7 +20,7 @@ from mining.ranking.scoring import Reason, owned, rank
 from mining.ranking.tuning import tune
 from mining.ranking.weights import Tuning
 from mining.rules import Rule
-from mining.validation import whole_number
+from mining.validation import collection, whole_number
 
 Orders = Baskets | Iterable[Iterable[Hashable]]
 
@@ -137,9 +136,8 @@ class Recommender:
 
     def _codes(self, name: str, items: Iterable[Hashable]) -> list[int]:
         """Of the distinct items that the book knows."""
-        if isinstance(items, str | bytes) or not isinstance(items, Iterable):
-            raise InputError(f"{name} must be a collection of items, such as [{items!r}].")
-        return [self._code_of[item] for item in dict.fromkeys(items) if item in self._code_of]
+        distinct = dict.fromkeys(collection(name, items))
+        return [self._code_of[item] for item in distinct if item in self._code_of]
 
     def _history(self, orders: Orders | None, now: Any) -> History | None:
         if orders is None:

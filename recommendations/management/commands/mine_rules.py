@@ -4,7 +4,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
-from mining.cli.flags import THRESHOLDS, add_flags, given, with_flags
+from mining.cli.flags import THRESHOLDS
+from mining.flags import add_flags, given, with_flags
 from recommendations.models import MiningRun
 from recommendations.runs.options import mining_options
 from recommendations.runs.pipeline import mine

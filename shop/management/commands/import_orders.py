@@ -8,7 +8,7 @@ from tqdm import tqdm
 
 from mining.errors import InputError
 from mining.files import add_file_arguments, file_options
-from mining.files.options import as_flags
+from mining.flags import as_flags
 from shop.importing import Summary, import_orders
 
 
