@@ -173,11 +173,8 @@ class MiningRunAdmin(ReportAdmin):
         site, which = self.admin_site, {} if name == State.LIVE else {"run": name}
         context: dict[str, Any] = {"rules": address(site, "rule_changelist", **which), "baseline": baseline}
         if baseline:
-            other = store.load(baseline.pk)
-            sides = (
-                ("new", _("Added"), store.search(stored, store.RuleQuery(not_in=other))),
-                ("dropped", _("Dropped"), store.search(other, store.RuleQuery(not_in=stored))),
-            )
+            added, dropped = store.differences(stored, store.load(baseline.pk))
+            sides = ("new", _("Added"), added), ("dropped", _("Dropped"), dropped)
             context["changes"] = [
                 {
                     "label": label,

@@ -9,7 +9,7 @@ from recommendations.store.cleaning import drop_unused
 from recommendations.store.codes import assign_codes
 from recommendations.store.disk import release_if_disk_full
 from recommendations.store.reading import RuleRecord, StoredRun, live, load
-from recommendations.store.searching import ORDERS, Matches, RuleQuery, lost_leads, search
+from recommendations.store.searching import ORDERS, Matches, RuleQuery, differences, lost_leads, search
 from recommendations.store.sql import bounded_atomic
 from recommendations.store.tables import RulesGone, drop_arrays, load_arrays, save_arrays
 from recommendations.store.writing import RuleWriter, start
@@ -24,6 +24,7 @@ __all__ = [
     "StoredRun",
     "assign_codes",
     "bounded_atomic",
+    "differences",
     "drop_arrays",
     "drop_unused",
     "live",

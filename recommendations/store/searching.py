@@ -14,6 +14,7 @@ from recommendations.store.tables import RulesGone, Tables, resized
 
 Pair = tuple[Collection[str], str]  # the keys of an antecedent and a consequent
 Mask = NDArray[np.bool_]
+Hashes = NDArray[np.uint64]
 
 PRODUCTS = {"others", "consequent"}
 COUNTS = {"count", "antecedent_count", "consequent", "later"}
@@ -94,6 +95,19 @@ def search(stored: StoredRun, query: RuleQuery) -> Matches:
     return _Search(stored, query).matches()
 
 
+def differences(stored: StoredRun, baseline: StoredRun) -> Iterator[Matches]:
+    """The rules that were added, then those that were dropped, for one reading of each run."""
+    hasher, leads = _Hasher(stored, baseline), _changed_leads(stored, baseline)
+    ours, theirs = (list(hasher.of_leads(run, leads)) for run in (stored, baseline))
+    both = _sorted(hashes for _, hashes in ours + theirs)
+    single = np.ones(len(both) + 1, np.bool_)
+    single[1:-1] = both[1:] != both[:-1]
+    unshared = _HashSet(both[single[1:] & single[:-1]])
+    for run, parts in ((stored, ours), (baseline, theirs)):
+        found = np.concatenate([np.empty(0, np.int64), *(at[unshared.holds(hashes)] for at, hashes in parts)])
+        yield Matches(run, found, found)
+
+
 def lost_leads(stored: StoredRun, baseline: StoredRun) -> list[str]:
     """The products that have rules filed under them in `baseline` only, its bestsellers first."""
     lost = np.flatnonzero((baseline.sizes > 0) & (resized(stored.sizes, len(baseline.sizes)) == 0))
@@ -102,41 +116,47 @@ def lost_leads(stored: StoredRun, baseline: StoredRun) -> list[str]:
 
 
 class _Search:
+    """Reads only the leads and the columns that the query needs."""
+
     def __init__(self, stored: StoredRun, query: RuleQuery) -> None:
         self._stored, self._query = stored, query
+        self._minimums = {name: least for name in COLUMNS_OF if (least := getattr(query, f"min_{name}", 0))}
+        searches = [[query.product] if query.product else None, query.any_of]
+        self._products = [self._flags(keys) for keys in searches if keys is not None]
+        self._order = query.order or ("-score" if self._products else "")
+
+        hasher = self._hasher = _Hasher(stored, query.not_in or stored)
+        self._by_hash = bool(query.not_in or query.without) or query.only is not None
+        self._without = hasher.of_pairs(stored, query.without)
+        self._only = hasher.of_pairs(stored, query.only or ())
+
         self._leads = stored.sizes > 0
-        self._floors = {name: least for name in COLUMNS_OF if (least := getattr(query, f"min_{name}", 0))}
-        searches = [
-            keys for keys in ([query.product] if query.product else None, query.any_of) if keys is not None
-        ]
-        self._products = list(map(self._flags, searches))
-        self._order = query.order or ("-score" if searches else "")
-        self._columns = set().union(
-            *(COLUMNS_OF.get(name, ()) for name in (*self._floors, self._order.lstrip("-")))
-        )
-        if searches or query.min_length or query.max_length or query.without or query.only is not None:
-            self._columns |= PRODUCTS
-        if query.later is not None:
-            self._columns |= {"later"}
         if query.leads is not None:
             self._leads &= self._flags(query.leads)[:-1]
-
-        self._identities = _Identities(max(len(stored.keys), len(query.not_in.keys) if query.not_in else 0))
-        self._without = self._identities.of_pairs(stored, query.without)
-        self._only = None if query.only is None else self._identities.of_pairs(stored, query.only)
-        if self._only is not None:
-            self._leads &= np.bincount(self._identities.leads(self._only), minlength=len(self._leads)) > 0
-        self._known = self._compare(query.not_in) if query.not_in else None
+        if query.only is not None:
+            self._leads &= np.bincount(hasher.leads(self._only.members), minlength=len(self._leads)) > 0
+        if query.not_in:
+            self._leads &= resized(_changed_leads(stored, query.not_in), len(self._leads))
+            self._theirs = _sorted(hashes for _, hashes in hasher.of_leads(query.not_in, self._leads))
 
     def matches(self) -> Matches:
         positions = [np.empty(0, np.int64)]
         keys: list[NDArray[Any]] = [np.empty(0)]
-        for places, table in _scan(self._stored, self._leads, self._columns):
+        for places, table in _scan(self._stored, self._leads, self._columns()):
             conditions = list(self._conditions(table))
             rows = np.flatnonzero(np.logical_and.reduce(conditions)) if conditions else slice(None)
             positions.append(places[rows])
             keys.append((self._sort_keys(table) if self._order else places)[rows])
         return Matches(self._stored, np.concatenate(positions), np.concatenate(keys))
+
+    def _columns(self) -> set[str]:
+        query, measures = self._query, {*self._minimums, self._order.lstrip("-")}
+        columns = {column for name in measures if name for column in COLUMNS_OF[name]}
+        if self._products or self._by_hash or query.min_length or query.max_length:
+            columns |= PRODUCTS
+        if query.not_in or query.later is not None:
+            columns.add("later")
+        return columns
 
     def _conditions(self, table: RuleTable) -> Iterator[Mask]:
         query = self._query
@@ -144,7 +164,7 @@ class _Search:
             yield np.logical_or.reduce(
                 [flags.take(codes) for codes in (*table.antecedent.T, table.consequent)]
             )
-        for name, least in self._floors.items():
+        for name, least in self._minimums.items():
             yield self._measure(table, name) >= float(least)
         if query.min_length:
             yield table.sizes + 1 >= query.min_length
@@ -152,14 +172,16 @@ class _Search:
             yield table.sizes + 1 <= query.max_length
         if query.later is not None:
             yield table.later == query.later
-        if self._only is None and self._known is None and not len(self._without):
+        if not self._by_hash:
             return
-        identities = self._identities.of(table.antecedent, table.consequent)
-        if self._only is not None:
-            yield blocks.within(identities, self._only)
-        if self._known is not None:
-            yield ~blocks.within(identities ^ table.later, self._known)
-        yield ~blocks.within(identities, self._without)
+        hashes = self._hasher.of(table.antecedent, table.consequent)
+        if query.only is not None:
+            yield self._only.holds(hashes)
+        if query.without:
+            yield ~self._without.holds(hashes)
+        if query.not_in:
+            rising = np.sort(hashes ^ table.later)  # a binary search is three times as fast for sorted values
+            yield _HashSet(rising[~blocks.within(rising, self._theirs)]).holds(hashes ^ table.later)
 
     def _sort_keys(self, table: RuleTable) -> NDArray[Any]:
         keys = self._measure(table, self._order.lstrip("-")).astype(np.float64)
@@ -179,49 +201,70 @@ class _Search:
         flags[[codes[key] for key in keys if key in codes]] = True
         return flags
 
-    def _compare(self, other: StoredRun) -> NDArray[np.uint64]:
-        """Leave out the leads that have the same rules in both runs, and list the other's for the rest."""
-        ours, theirs = (
-            Tables(run.alias).arrays(run.run_id, DIGESTS)["rules"] for run in (self._stored, other)
-        )
-        self._leads &= ours != resized(theirs, len(ours))
-        self._columns |= PRODUCTS | {"later"}
-        leads = resized(self._leads, len(theirs)) & (other.sizes > 0)
-        known = [
-            self._identities.of(table.antecedent, table.consequent) ^ table.later
-            for _, table in _scan(other, leads, PRODUCTS | {"later"})
-        ]
-        return np.sort(np.concatenate([np.empty(0, np.uint64), *known]))
+
+class _HashSet:
+    """A table of its members' low bits rules most other hashes out, and spares them a binary search."""
+
+    def __init__(self, rising: Hashes) -> None:
+        self.members, self._low_bits = rising, 16 * 2 ** len(rising).bit_length() - 1
+        self._possible = np.zeros(self._low_bits + 1, np.bool_)
+        self._possible[rising.view(np.int64) & self._low_bits] = True
+
+    def holds(self, hashes: Hashes) -> Mask:
+        held: Mask = self._possible.take(hashes.view(np.int64) & self._low_bits)
+        rows = np.flatnonzero(held)
+        held[rows] = blocks.within(hashes[rows], self.members)
+        return held
 
 
-class _Identities:
+class _Hasher:
     """One number for a rule's products: its lead in the high bits, and a hash of the others below."""
 
-    def __init__(self, item_count: int) -> None:
+    def __init__(self, *runs: StoredRun) -> None:
+        item_count = max(len(run.keys) for run in runs)
         self._shift = np.uint64(63 - item_count.bit_length())
-        self._marks = np.random.default_rng(0).integers(0, 2**64, item_count + 1, np.uint64)
-        self._marks[-1] = 0  # the padding, -1, adds nothing
+        self._random = np.random.default_rng(0).integers(0, 2**64, item_count + 1, np.uint64)
+        self._random[-1] = 0  # the padding, -1, adds nothing
 
-    def of(self, antecedent: NDArray[Any], consequent: NDArray[Any]) -> NDArray[np.uint64]:
-        mixed = -self._marks.take(consequent)
+    def of(self, antecedent: NDArray[Any], consequent: NDArray[Any]) -> Hashes:
+        mixed = -self._random.take(consequent)
         for codes in antecedent.T[1:]:
-            mixed += self._marks.take(codes)
+            mixed += self._random.take(codes)
         return np.asarray(antecedent[:, 0].astype(np.uint64) << self._shift | mixed >> (64 - self._shift))
 
-    def of_pairs(self, stored: StoredRun, pairs: Iterable[Pair]) -> NDArray[np.uint64]:
-        """Sorted, and without the pairs that name a product which the run does not know."""
+    def of_leads(self, stored: StoredRun, leads: Mask) -> Iterator[tuple[NDArray[np.int64], Hashes]]:
+        """Block by block, the positions of their rules, and hashes that also tell the two kinds apart."""
+        for positions, table in _scan(stored, leads, PRODUCTS | {"later"}):
+            yield positions, self.of(table.antecedent, table.consequent) ^ table.later
+
+    def of_pairs(self, stored: StoredRun, pairs: Iterable[Pair]) -> _HashSet:
+        """Without the pairs that name a product which the run does not know."""
         coded = ([stored.codes.get(key, -1) for key in (consequent, *given)] for given, consequent in pairs)
         known = [codes for codes in coded if len(codes) > 1 and -1 not in codes]
         width = max(map(len, known), default=2)
         rows = np.array([codes + [-1] * (width - len(codes)) for codes in known], np.int32).reshape(-1, width)
-        return np.sort(self.of(-np.sort(-rows[:, 1:]), rows[:, 0]))
+        return _HashSet(np.sort(self.of(-np.sort(-rows[:, 1:]), rows[:, 0])))
 
-    def leads(self, identities: NDArray[np.uint64]) -> NDArray[np.intp]:
-        return (identities >> self._shift).astype(np.intp)
+    def leads(self, hashes: Hashes) -> NDArray[np.intp]:
+        return (hashes >> self._shift).astype(np.intp)
+
+
+def _sorted(parts: Iterable[Hashes]) -> Hashes:
+    joined = np.concatenate([np.empty(0, np.uint64), *parts])
+    joined.sort()
+    return joined
+
+
+def _changed_leads(*runs: StoredRun) -> Mask:
+    """A lead whose digest is the same in two runs has the same rules, and need not be read."""
+    count = max(len(run.keys) for run in runs)
+    ours, theirs = (resized(Tables(run.alias).arrays(run.run_id, DIGESTS)["rules"], count) for run in runs)
+    return np.asarray(ours != theirs)
 
 
 def _scan(stored: StoredRun, leads: Mask, columns: set[str]) -> Iterator[tuple[NDArray[np.int64], RuleTable]]:
     """Block by block, the positions and these columns of the run's rules under the flagged leads."""
+    leads = resized(leads, len(stored.sizes)) & (stored.sizes > 0)
     first_ids = np.where(leads, stored.first_ids, -1)
     block_ids = np.unique(first_ids[leads] // blocks.IDS_A_BLOCK).tolist()
     missing = int(stored.sizes[leads].sum())

@@ -110,6 +110,8 @@ def test_two_runs_compare(runs):
     old, new = ({(pair(rule), rule.later) for rule in store.search(run, RuleQuery())} for run in runs)
     added, dropped = (store.search(one, RuleQuery(not_in=other)) for one, other in (runs[::-1], runs))
     assert (len(added), len(dropped)) == (len(new - old), len(old - new))
+    assert list(map(list, store.differences(*runs[::-1]))) == [list(added), list(dropped)]
+    assert list(map(list, store.differences(*runs))) == [list(dropped), list(added)]
     assert min(len(new - old), len(old - new)) > 10
     assert store.lost_leads(runs[1], runs[0]) == ["23"]
 
