@@ -5,11 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from itertools import product
+from typing import Any
 
 from django.utils import timezone
 
 from recommendations.host.category_tree import with_descendants
-from recommendations.models import Decision
+from recommendations.models import Decision, Review, RuleKey
 from recommendations.store.expressions import KeyIn
 
 Kind = Decision.Kind
@@ -32,6 +33,10 @@ class DecisionIndex:
     @classmethod
     def read(cls, given: Iterable[str]) -> "DecisionIndex":
         return cls(Decision.objects.filter(KeyIn("lead", ["", *set(given)])))
+
+    @classmethod
+    def for_rules(cls, rules: Iterable[Any]) -> "DecisionIndex":
+        return cls.read(key for rule in rules for key in rule.antecedent)
 
     def add(self, decisions: Iterable[Decision]) -> None:
         """Give all that have one `lead` in one call. Other threads may go on asking meanwhile."""
@@ -59,10 +64,10 @@ class DecisionIndex:
             (frozenset(antecedent), consequent)
         )
 
-    def review(self, antecedent: Collection[str], consequent: str) -> Decision | None:
-        """The rule's own decision. A block outweighs an approval."""
-        rule = antecedent, consequent
-        return self.on_rule(Kind.BLOCK, *rule) or self.on_rule(Kind.APPROVE, *rule)
+    def review(self, rule: Any) -> Decision | None:
+        """The rule's own decision, or the weightier of its two."""
+        found = (self.on_rule(kind, rule.antecedent, rule.consequent) for kind in reversed(Review.KINDS))
+        return next(filter(None, found), None)
 
     def is_approved(self, antecedent: Collection[str], consequent: str) -> bool:
         """An approval stays while a block covers it, so ask `barred` as well."""
@@ -115,8 +120,7 @@ class DecisionIndex:
         ]
 
 
-def reviewed(kind: str) -> set[tuple[tuple[str, ...], str]]:
-    """The antecedent and consequent of each blocked rule; or of each approved one that is not blocked."""
-    of_kind = Decision.objects.values_list("antecedent", "consequent")
-    blocked = set(of_kind.filter(kind=Kind.BLOCK))
-    return blocked if kind == Kind.BLOCK else set(of_kind.filter(kind=Kind.APPROVE)) - blocked
+def reviewed() -> dict[RuleKey, str]:
+    """The kind of `DecisionIndex.review` for every rule that has one, with no model instances."""
+    rules = Review.objects.values_list("antecedent", "consequent")
+    return {RuleKey(*rule): kind for kind in Review.KINDS for rule in rules.filter(kind=kind)}

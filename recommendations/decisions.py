@@ -8,22 +8,21 @@ from typing import Any
 from django.db import connections, router
 from django.db.models import QuerySet
 
-from recommendations import store
+from recommendations import kept_runs, store
 from recommendations.host import categories
 from recommendations.host.catalogue import rolled_up
 from recommendations.host.keys import as_list
-from recommendations.models import Decision, MiningRun
+from recommendations.models import Decision, MiningRun, RuleKey
 from recommendations.store.expressions import KeyIn
 
 Kind = Decision.Kind
-Pair = tuple[tuple[str, ...], str]  # the keys of a rule's antecedent, sorted, and of its consequent
 BATCH = 500
 
 
 def approve(antecedent: Any, consequent: Any, by: str = "") -> bool:
     """False if that shows nothing: the rule is blocked, and stays so; or it waits for a run to find it."""
     approved = record([_decision(Kind.APPROVE, antecedent, consequent, by)])
-    return any(not without_rule([(tuple(each.antecedent), each.consequent)]) for each in approved)
+    return bool(approved) and not without_rule(map(RuleKey.of, approved))
 
 
 def block(antecedent: Any, consequent: Any, by: str = "") -> None:
@@ -68,38 +67,37 @@ def pin(
 
 def record(decisions: Iterable[Decision]) -> list[Decision]:
     """Store decisions, each replacing its like, and return them. Approvals of blocked rules are left out."""
-    wanted = {decision.filed().subject: decision for decision in decisions}
+    wanted = {decision.complete().subject: decision for decision in decisions}
     for blocked in blocks_on(each for each in wanted.values() if each.kind == Kind.APPROVE):
         del wanted[blocked.as_kind(Kind.APPROVE).subject]
-    features = connections[router.db_for_write(Decision)].features
+    vendor = connections[router.db_for_write(Decision)].vendor
     return Decision.objects.bulk_create(
         wanted.values(),
         batch_size=BATCH,
         update_conflicts=True,
         update_fields=["position", "starts_at", "ends_at", "decided_by", "decided_at"],
-        unique_fields=["subject"] if features.supports_update_conflicts_with_target else None,
+        unique_fields=None if vendor == "mysql" else ["subject"],
     )
 
 
 def stored(decisions: Iterable[Decision]) -> QuerySet[Decision]:
     """The stored decisions of the same kind and on the same products as these."""
-    subjects = [decision.filed().subject for decision in decisions]
-    current = Decision.objects.using(router.db_for_write(Decision))
-    return current.filter(KeyIn("subject", subjects)) if subjects else current.none()
+    subjects = [decision.complete().subject for decision in decisions]
+    return Decision.objects.using(router.db_for_write(Decision)).filter(KeyIn("subject", subjects))
 
 
 def blocks_on(decisions: Iterable[Decision]) -> QuerySet[Decision]:
     return stored(decision.as_kind(Kind.BLOCK) for decision in decisions)
 
 
-def without_rule(pairs: Iterable[Pair]) -> set[Pair]:
+def without_rule(rules: Iterable[RuleKey]) -> set[RuleKey]:
     """Those that are a rule of neither the live run nor one that could be made live."""
-    missing, states = set(pairs), MiningRun.State
-    for run in MiningRun.stored().filter(state__in=[states.LIVE, states.PREVIOUS, states.HELD]):
+    missing = set(rules)
+    for run in MiningRun.stored().filter(state__in=kept_runs.STATES):
         if missing:
             with suppress(store.RulesGone):
                 found = store.search(store.load(run.pk), store.RuleQuery(only=missing))
-                missing -= {(rule.antecedent, rule.consequent) for rule in found}
+                missing -= set(map(RuleKey.of, found))
     return missing
 
 

@@ -2,35 +2,21 @@
 
 from django.contrib import admin
 
-from recommendations.admin.decisions import CategoryDecisionAdmin, HiddenProductAdmin, ReviewAdmin
-from recommendations.admin.experiments import ExperimentAdmin
-from recommendations.admin.pins import PinAdmin
-from recommendations.admin.rules import RuleAdmin
-from recommendations.admin.runs import MiningRunAdmin
-from recommendations.admin.sales import SalesAdmin
-from recommendations.models import (
-    CategoryDecision,
-    DailyTotal,
-    Experiment,
-    HiddenProduct,
-    MiningRun,
-    Pin,
-    Review,
-    Rule,
-)
+from recommendations import models
+from recommendations.admin import decisions, experiments, pins, rules, runs, sales
 
 __all__ = ["register"]
 
 
 def register(site: admin.AdminSite) -> None:
-    site.register(MiningRun, MiningRunAdmin)
-    site.register(Rule, RuleAdmin)
-    site.register(Pin, PinAdmin)
-    site.register(HiddenProduct, HiddenProductAdmin)
-    site.register(Review, ReviewAdmin)
-    site.register(CategoryDecision, CategoryDecisionAdmin)
-    site.register(DailyTotal, SalesAdmin)
-    site.register(Experiment, ExperimentAdmin)
+    site.register(models.MiningRun, runs.MiningRunAdmin)
+    site.register(models.Rule, rules.RuleAdmin)
+    site.register(models.Pin, pins.PinAdmin)
+    site.register(models.HiddenProduct, decisions.HiddenProductAdmin)
+    site.register(models.Review, decisions.ReviewAdmin)
+    site.register(models.CategoryDecision, decisions.CategoryDecisionAdmin)
+    site.register(models.DailyTotal, sales.SalesAdmin)
+    site.register(models.Experiment, experiments.ExperimentAdmin)
 
 
 register(admin.site)

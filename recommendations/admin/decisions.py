@@ -9,16 +9,14 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from recommendations import decisions
-from recommendations.admin import forms, products
-from recommendations.admin.base import TabbedAdmin, address
+from recommendations.admin import fields, forms
+from recommendations.admin.base import Context, TabbedAdmin, address
 from recommendations.admin.deleting import DeleteManyMixin
-from recommendations.admin.wording import CategoryNames, Subject, labelled
+from recommendations.admin.wording import CategoryNames, labelled
+from recommendations.decision_index import DecisionIndex
 from recommendations.host.search import search
-from recommendations.models import Decision
+from recommendations.models import Decision, Review, RuleKey
 from recommendations.store.expressions import KeyIn
-
-Kind = Decision.Kind
 
 
 class NamedChangeList(ChangeList):
@@ -29,10 +27,7 @@ class NamedChangeList(ChangeList):
 
 
 class DecisionAdmin(DeleteManyMixin, TabbedAdmin):
-    heading: ClassVar[Any]
     explanation: ClassVar[Any]
-    given_field: ClassVar[dict[str, Any] | None] = None
-    suggested_label: ClassVar[Any]
 
     ordering = ("-decided_at",)
     search_fields = ("consequent",)  # shows the box; `get_search_results` searches the products
@@ -41,66 +36,58 @@ class DecisionAdmin(DeleteManyMixin, TabbedAdmin):
     list_per_page = 50
 
     def prepare(self, request: HttpRequest, listed: Any) -> None:
-        """Give each decision what its row or page shows."""
+        """Give each decision what its row shows."""
         labelled(listed)
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return NamedChangeList
 
+    def tab_context(self, request: HttpRequest, tab: str = "changelist") -> Context:
+        return super().tab_context(request, tab) | {"explanation": self.explanation}
+
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        context = self.frame(request) | {"title": self.heading, "explanation": self.explanation}
-        return super().changelist_view(request, context | (extra_context or {}))
+        return super().changelist_view(request, self.tab_context(request) | (extra_context or {}))
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
-        context |= self.frame(request) | {"explanation": self.explanation}
-        return super().render_change_form(request, context, *args, **kwargs)
+        shared = self.tab_context(request) | {"title": context["title"]}
+        return super().render_change_form(request, context | shared, *args, **kwargs)
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
         if not search_term.strip():
             return queryset, False
-        found = self.found(request, search_term[: products.LONGEST_SEARCH])
+        found = self.found(request, search_term[: fields.LONGEST_SEARCH])
         rows = queryset.order_by().values_list("pk", "antecedent", "consequent")
         matching = [str(pk) for pk, given, suggested in rows if not found.isdisjoint((*given, suggested))]
-        return queryset.filter(KeyIn("pk", matching)) if matching else queryset.none(), False
+        return queryset.filter(KeyIn("pk", matching)), False
 
     def found(self, request: HttpRequest, words: str) -> set[str]:
         return set(map(str, search(self.admin_site, request, words).values_list("pk", flat=True)))
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: str | None = None) -> Any:
         if decision := super().get_object(request, object_id, from_field):
-            self.prepare(request, [decision])
+            labelled([decision])
         return decision
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        self.prepare(request, objs)
-        return super().get_deleted_objects(objs, request)
-
-    def log_deletions(self, request: HttpRequest, queryset: Any) -> Any:
-        return super().log_deletions(request, labelled(queryset))  # type: ignore[arg-type]
+        return super().get_deleted_objects(labelled(objs), request)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
-        fields: Any = self.fields
+        names: Any = self.fields
         if obj is None:
-            return fields
+            return names
         if not self.has_change_permission(request, obj):
             read_only = {"given": "given_names", "suggested": "suggested_name"}
-            fields = [read_only.get(name, name) for name in fields]
-        return [*fields, "decided_by", "decided_at"]
+            names = [read_only.get(name, name) for name in names]
+        return [*names, "decided_by", "decided_at"]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        """The kind stays as it is: turning a block into an approval would lift it."""
         return ("given_names", "suggested_name", "decided_by", "decided_at", *(["kind"] if obj else []))
 
-    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        editable = obj is None or self.has_change_permission(request, obj)
-        form = type(self.form.__name__, (self.form,), self.key_fields(obj) if editable else {})
-        return super().get_form(request, obj, change, form=form, **kwargs)
-
-    def key_fields(self, decision: Decision | None) -> dict[str, Any]:
-        given = self.given_field
-        if given and decision and len(decision.antecedent) > 1:  # code can pin for a whole cart
-            given = given | {"several": True}
-        fields = {"given": products.ProductsField(self.admin_site, **given)} if given else {}
-        return fields | {"suggested": products.ProductsField(self.admin_site, label=self.suggested_label)}
+    def get_form(self, *args: Any, **kwargs: Any) -> Any:
+        form: Any = super().get_form(*args, **kwargs)  # a new class each time
+        form.site = self.admin_site
+        return form
 
     def save_model(self, request: HttpRequest, obj: Decision, form: Any, change: bool) -> None:
         obj.decided_by, obj.decided_at = request.user.get_username(), timezone.now()
@@ -117,11 +104,9 @@ class DecisionAdmin(DeleteManyMixin, TabbedAdmin):
 
 
 class HiddenProductAdmin(DecisionAdmin):
-    heading = _("Never suggested")
     explanation = _(
         "These products are suggested nowhere, even if pinned. Delete an entry to allow it again."
     )
-    suggested_label = _("Product")
 
     form = forms.HiddenProductForm
     fields = ("suggested",)
@@ -133,24 +118,17 @@ class KindFilter(admin.SimpleListFilter):
     parameter_name = "kind"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
-        return [(kind.value, kind.label) for kind in model_admin.model.KINDS]
+        return Review.CHOICES.items()
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
-        return queryset.filter(kind=self.value()) if self.value() in Kind.values else queryset
+        return queryset.filter(kind=self.value()) if self.value() in Review.KINDS else queryset
 
 
 class ReviewAdmin(DecisionAdmin):
-    heading = _("Approved and blocked")
     explanation = _(
         "A block keeps a product away from another, whether a rule, a pin or its sales would bring it there. "
         "Decisions outlive every run. Delete one to undo it."
     )
-    given_field = {
-        "label": _("For"),
-        "several": True,
-        "help_text": _("With several, all must be in the cart."),
-    }
-    suggested_label = _("Suggested product")
 
     form = forms.ReviewForm
     fields = ("kind", "given", "suggested")
@@ -159,9 +137,9 @@ class ReviewAdmin(DecisionAdmin):
 
     def prepare(self, request: HttpRequest, listed: Any) -> None:
         super().prepare(request, listed)
-        blocked = set(map(Subject.of, decisions.blocks_on(listed)))
+        index = DecisionIndex.for_rules(listed)
         for review in listed:
-            review.outweighed = review.kind == Kind.APPROVE and Subject.of(review) in blocked
+            review.outweighed = index.review(review) not in (review, None)
 
     @admin.display(description=_("Decision"), ordering="kind")
     def decision(self, review: Any) -> str:
@@ -169,12 +147,11 @@ class ReviewAdmin(DecisionAdmin):
 
     @admin.display(description="")
     def rule(self, review: Decision) -> str:
-        url = address(self.admin_site, "rule_changelist", rule=str(Subject.of(review)))
+        url = address(self.admin_site, "rule_changelist", rule=str(RuleKey.of(review)))
         return format_html('<a href="{}">{}</a>', url, _("See the rule"))
 
 
 class CategoryDecisionAdmin(DecisionAdmin):
-    heading = _("Blocked categories")
     explanation = _(
         "Keep one category away from the products of another, or from every page. "
         "That holds for rules, pins and bestsellers alike. Delete an entry to undo it."
@@ -184,9 +161,6 @@ class CategoryDecisionAdmin(DecisionAdmin):
     form = forms.CategoryDecisionForm
     fields = ("suggested", "given")
     list_display = ("suggested_name", "given_names", "decided_by", "decided_at")
-
-    def key_fields(self, decision: Decision | None) -> dict[str, Any]:
-        return forms.category_fields(decision)
 
     def found(self, request: HttpRequest, words: str) -> set[str]:
         wanted = words.strip().casefold()

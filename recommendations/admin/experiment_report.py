@@ -9,10 +9,8 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from mining.charts import Axis, linear
-from recommendations.admin import day_charts
-from recommendations.admin.figures import Table, money
-from recommendations.admin.findings import Tile
-from recommendations.admin.wording import number, percent, rate
+from recommendations.admin.figures import BOTTOM, TOP, Table, Tile, day_axis, day_grid
+from recommendations.admin.wording import money, number, percent, rate
 from recommendations.experiments.results import looks
 from recommendations.experiments.statistics import LEAST_BUYERS, Figures, Interval, Look, Verdict
 from recommendations.models import Experiment
@@ -108,15 +106,9 @@ def _tile(label: str, interval: Interval | None) -> Tile:
 
 
 def _cells(group: Figures) -> list[str]:
-    return [
-        *(
-            number(group.visitors),
-            number(group.orders),
-            money(group.revenue),
-            rate(group.buyers, group.visitors),
-        ),
-        *(money(group.revenue / count) if count else "–" for count in (group.orders, group.visitors)),
-    ]
+    totals = number(group.visitors), number(group.orders), money(group.revenue)
+    averages = (money(group.revenue / count) if count else "–" for count in (group.orders, group.visitors))
+    return [*totals, rate(group.buyers, group.visitors), *averages]
 
 
 def _chart(experiment: Experiment, days: list[Look]) -> dict[str, Any] | None:
@@ -126,14 +118,14 @@ def _chart(experiment: Experiment, days: list[Look]) -> dict[str, Any] | None:
     # The first days' intervals are so wide that they would flatten the rest, so they are cut off.
     latest = intervals[max(intervals)]
     half = linear(1.5 * max(-latest.low, latest.high), 0, 1, 0.01).ticks[-1]
-    up = Axis([-half, -half / 2, 0, half / 2, half], day_charts.BOTTOM, day_charts.TOP)
+    up = Axis([-half, -half / 2, 0, half / 2, half], BOTTOM, TOP)
     dates = [shop_day(experiment.started_at) + DAY * place for place in range(len(days))]
-    across = day_charts.across(dates)
+    across = day_axis(dates)
     low, line, high = (
         [f"{across(place)},{up(min(max(each[side], -half), half))}" for place, each in intervals.items()]
         for side in range(3)
     )
     title = _("Difference in revenue per visitor, as known each day")
     places = 0 if round(half * 100) % 2 == 0 else 1
-    grid = day_charts.frame(title, dates, up, lambda tick: _signed(tick, places))
+    grid = day_grid(title, dates, up, lambda tick: _signed(tick, places))
     return grid | {"line": " ".join(line), "band": " ".join(low + high[::-1])}

@@ -1,13 +1,10 @@
 """Start and stop a holdout experiment, and read its result."""
 
-from typing import Any
-
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern
-from django.utils.decorators import method_decorator
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
@@ -28,12 +25,12 @@ class StartForm(forms.ModelForm):  # type: ignore[type-arg]
 class ExperimentAdmin(ReportAdmin):
     def get_urls(self) -> list[URLPattern]:
         return [
-            *super().get_urls(),
+            self.route("", self.latest_view),
             self.route("<int:pk>/change/", self.result_view, "change"),
-            self.route("<int:pk>/stop/", self.stop_view, "stop"),
+            self.route("<int:pk>/stop/", require_POST(self.stop_view), "stop"),
         ]
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+    def latest_view(self, request: HttpRequest) -> HttpResponse:
         """The latest experiment, and the form that starts the next."""
         form = StartForm(request.POST if request.method == "POST" else None)
         if form.is_bound:
@@ -49,7 +46,6 @@ class ExperimentAdmin(ReportAdmin):
     def result_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         return self._show(request, get_object_or_404(Experiment, pk=pk), StartForm())
 
-    @method_decorator(require_POST)
     def stop_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         require(self.has_change_permission(request))
         experiment = get_object_or_404(Experiment, pk=pk)
@@ -59,14 +55,12 @@ class ExperimentAdmin(ReportAdmin):
         return redirect(address(self.admin_site, "experiment_change", pk))
 
     def _show(self, request: HttpRequest, experiment: Experiment | None, form: StartForm) -> HttpResponse:
+        others = [
+            each for each in Experiment.objects.defer("days").order_by("-started_at") if each != experiment
+        ]
         context = {
-            "title": _("Experiments"),
             "experiment": experiment,
-            "others": [
-                each
-                for each in Experiment.objects.defer("days").order_by("-started_at")
-                if each != experiment
-            ],
+            "others": others,
             "start": form,
             "obstacle": lifecycle.obstacle(),
         }

@@ -11,8 +11,9 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from mining.spreadsheet import safe_cell
-from recommendations.admin.rows import decisions_on
-from recommendations.admin.wording import RULE_KINDS, Names
+from recommendations.admin.wording import Names
+from recommendations.decision_index import DecisionIndex
+from recommendations.rule_filter import RULE_KINDS
 from recommendations.store import Matches, RuleRecord
 
 CHUNK = 5_000
@@ -46,10 +47,10 @@ def rules_download(matches: Matches) -> StreamingHttpResponse:
 
 
 def _rule_lines(rules: Sequence[RuleRecord]) -> Iterator[list[Any]]:
-    names, index = Names.in_rules(rules), decisions_on(rules)
+    names, index = Names.in_rules(rules), DecisionIndex.for_rules(rules)
     kinds = {later: str(label) for later, label in RULE_KINDS.items()}
     for rule in rules:
-        decision = index.review(rule.antecedent, rule.consequent)
+        decision = index.review(rule)
         yield [
             *(names.joined(rule.antecedent), names[rule.consequent]),
             *("" if rule.later else rule.count, rule.support, rule.confidence, rule.lift),

@@ -3,84 +3,94 @@
 from typing import Any
 
 from django import forms
+from django.contrib.admin import AdminSite
 from django.core.exceptions import ValidationError
-from django.http import QueryDict
+from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from recommendations.admin.products import LONGEST_SEARCH
-from recommendations.admin.wording import RULE_KINDS, Subject
+from recommendations import kept_runs, store
+from recommendations.admin.fields import LONGEST_SEARCH, RuleKeyField
+from recommendations.admin.wording import counted
+from recommendations.host.search import search
 from recommendations.host.settings import config
 from recommendations.models import MiningRun
-from recommendations.rule_filter import RuleFilter
-from recommendations.store import ORDERS
+from recommendations.rule_filter import ORDER_CHOICES, RuleFilter, choice
 
-State = MiningRun.State
-
-METRICS = {
-    "support": (_("Support"), _("The share of all orders that had every one of these products.")),
-    "confidence": (
-        _("Confidence"),
-        _("Of the orders with the first product, the share that had the second."),
-    ),
-    "lift": (_("Lift"), _("How many times more often than usual. 1× means no connection.")),
-    "conviction": (_("Conviction"), _("How many times more often chance would be wrong. ∞ never missed.")),
-}
+LIVE = MiningRun.State.LIVE
+MOST_FOUND = 20_000  # products that one search may match
 
 
-def _choice(label: Any, *choices: tuple[str, Any]) -> forms.ChoiceField:
-    return forms.ChoiceField(label=label, choices=choices, required=False)
+class PercentField(forms.DecimalField):
+    """Cleans to a fraction."""
+
+    def __init__(self, label: Any) -> None:
+        super().__init__(label=label, min_value=0, max_value=100, required=False)
+
+    def clean(self, value: Any) -> Any:
+        return (super().clean(value) or 0) / 100
 
 
 class RuleFilters(RuleFilter):
-    percent = True
-    longest = 4
-
     q = forms.CharField(label=_("Product"), max_length=LONGEST_SEARCH, required=False)
-    later = _choice(_("Kind"), ("", _("Any")), ("false", RULE_KINDS[False]), ("true", RULE_KINDS[True]))
-    change = _choice(
-        _("Changes"),
-        ("", _("All rules")),
-        ("new", _("New in this run")),
-        ("dropped", _("Dropped by this run")),
+    change = choice(
+        _("Changes"), {"new": _("New in this run"), "dropped": _("Dropped by this run")}, _("All rules")
     )
-    run = _choice(_("Run"))
-    length: Any = _choice(
-        _("Products in the rule"), ("", _("Any")), ("2", "2"), ("3", "3"), ("4", _("4 or more"))
-    )
+    run: Any = choice(_("Run"), {}, _("Live"))
+    length: Any = choice(_("Products in the rule"), {"2": "2", "3": "3", "4": _("4 or more")})
+    min_support = PercentField(_("Support, at least (%)"))
+    min_confidence = PercentField(_("Confidence, at least (%)"))
 
-    product = forms.CharField(required=False, strip=False, widget=forms.HiddenInput)
-    rule = forms.CharField(required=False, strip=False, max_length=30_000, widget=forms.HiddenInput)
-    ordering: Any = None  # the admin's links call it `order`
-    order = forms.ChoiceField(
-        choices=zip(ORDERS, ORDERS, strict=True), required=False, widget=forms.HiddenInput
-    )
+    rule = RuleKeyField(required=False)
+    order = forms.ChoiceField(choices=ORDER_CHOICES, required=False, widget=forms.HiddenInput)
     page = forms.IntegerField(min_value=1, max_value=10**6, required=False)
 
-    FURTHER = ("run", "length", "min_count", *(f"min_{name}" for name in METRICS))
-
-    def __init__(self, query: QueryDict, runs: dict[str, MiningRun]) -> None:
-        query = query.copy()
+    def __init__(self, site: AdminSite, request: HttpRequest) -> None:
+        query = request.GET.copy()
         if query.get("q", "").strip():  # a new search replaces the product that a link chose
             query.pop("product", None)
         super().__init__(query, label_suffix="")
+        self._site, self._request, self.runs = site, request, kept_runs.by_name()
         self.fields["q"].widget.attrs["placeholder"] = _("Name or code")
-        others = [(name, f"{run}: {run.get_state_display()}") for name, run in runs.items()]
+        self.fields["product"].widget = forms.HiddenInput()
         field: Any = self.fields["run"]
-        field.choices = [("", _("Live")), *(choice for choice in others if choice[0] != State.LIVE)]
+        field.choices += [
+            (name, f"{run}: {run.get_state_display()}") for name, run in self.runs.items() if name != LIVE
+        ]
         field.error_messages["invalid_choice"] = _("That run's rules are no longer kept.")
 
-    def clean_rule(self) -> Subject | None:
-        try:
-            return Subject.parse(self.cleaned_data["rule"]) if self.cleaned_data["rule"] else None
-        except ValueError as error:
-            raise ValidationError(_("The link names no rule.")) from error
+    def clean_q(self) -> list[str] | None:
+        """The keys of the products that match."""
+        if not (words := self.cleaned_data["q"]):
+            return None
+        found = search(self._site, self._request, words).values_list("pk", flat=True)[: MOST_FOUND + 1]
+        if len(found) > MOST_FOUND:
+            raise ValidationError(
+                counted(_("More than %(count)s products match. Type more of the name."), MOST_FOUND)
+            )
+        return list(map(str, found))
+
+    def matches(self) -> store.Matches | None:
+        """None if a filter is wrong, or no run is live."""
+        if not self.is_valid() or not (run := self.runs.get(self.cleaned_data["run"] or LIVE)):
+            return None
+        wanted, baseline = self.cleaned_data, kept_runs.baseline(run, self.runs)
+        if wanted["change"] == "dropped":
+            run, baseline = baseline or run, run
+        query = self.query(
+            order=wanted["order"],
+            any_of=wanted["q"],
+            only=[wanted["rule"]] if wanted["rule"] else None,
+            not_in=store.load(baseline.pk) if wanted["change"] and baseline else None,
+            max_length={"2": 2, "3": 3}.get(wanted["length"], 0),
+        )
+        return store.search(store.load(run.pk), query)
 
     def main(self) -> list[forms.BoundField]:
         has_customers = config().customer_field or config().line_source
         return [self[name] for name in ("q", *(["later"] if has_customers else []), "decision", "change")]
 
     def further(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.FURTHER]
+        return [self["run"], self["length"], *(field for field in self if field.name.startswith("min_"))]
 
     def uses_further(self) -> bool:
         return any(field.data for field in self.further())

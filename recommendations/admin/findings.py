@@ -1,22 +1,17 @@
 """What a run found, and what it lacked, for a merchant to read."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from recommendations.admin.reach import OnSale
-from recommendations.admin.wording import number, percent, times
+from recommendations.admin.figures import Tile
+from recommendations.admin.storefront import OnSale
+from recommendations.admin.wording import counted, number, percent, times
 from recommendations.models import MiningRun
 
 FIXED_THRESHOLDS = ("MIN_SUPPORT", "MIN_COUNT", "RELATIVE_SUPPORT", "MIN_CONFIDENCE", "MIN_LIFT")
 THIN_COVERAGE = 0.5
-
-
-class Tile(NamedTuple):
-    label: str
-    value: str
-    note: str
 
 
 def context(run: MiningRun, on_sale: OnSale | None) -> dict[str, Any]:
@@ -41,7 +36,7 @@ def _tiles(run: MiningRun, on_sale: OnSale | None) -> list[Tile]:
         note = _("%(covered)s of the %(total)s on sale")
     source = ngettext("from %(count)s order", "from %(count)s orders", run.order_count)
     return [
-        Tile(_("Rules"), number(run.rule_count), source % {"count": number(run.order_count)}),
+        Tile(_("Rules"), number(run.rule_count), counted(source, run.order_count)),
         Tile(
             _("Products with rules"),
             percent(covered / max(total, 1)),

@@ -1,67 +1,67 @@
 """Support against confidence, and a product's neighbourhood. Both read a bounded number of rules."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from itertools import pairwise
 
 from django import forms
 from django.contrib.admin import AdminSite
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
 from django.utils.http import urlencode
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 
 from mining import charts
 from recommendations import store
-from recommendations.admin.base import ReportAdmin, address
-from recommendations.admin.products import ProductsField
-from recommendations.admin.wording import Names, Subject, number, percent, plain_sentence, rule_count
+from recommendations.admin.base import Context, address
+from recommendations.admin.fields import ProductsField, search_on
+from recommendations.admin.wording import Names, number, percent, rule_count
+from recommendations.models import RuleKey
 from recommendations.store import RuleRecord
 
 SIDE_LINKS = 2  # for each neighbour, to other neighbours
 
-Link = Callable[[RuleRecord], dict[str, Any]]
+Link = Callable[[RuleRecord], Context]
 
 
 class ProductForm(forms.Form):
-    def __init__(self, site: AdminSite, request: HttpRequest) -> None:
-        super().__init__(request.GET, label_suffix="")
-        self.fields["product"] = ProductsField(site, required=False, label=_("Product"))
+    product = ProductsField(required=False, label=_("Product"))
 
 
-def view(admin: ReportAdmin, request: HttpRequest) -> HttpResponse:
-    site = admin.admin_site
-    form = ProductForm(site, request)
-    context: dict[str, Any] = {"title": _("Pictures"), "form": form, "plot": charts.PLOT, "legend": _legend()}
-    if form.is_valid() and (run := store.live()) and run.rule_count:
-        sample = store.search(run, store.RuleQuery()).at(charts.sample(run.rule_count))
-        (centre,) = form.cleaned_data["product"] or sample[0].antecedent[:1]
-        spokes, rim = _neighbourhood(run, centre)
-        names = Names.in_rules([*sample, *spokes, Subject((), centre)])
-        the_list = address(site, "rule_changelist")
+def context(site: AdminSite, request: HttpRequest) -> Context:
+    form = ProductForm(request.GET, label_suffix="")
+    search_on(site, form)
+    if not form.is_valid() or not (run := store.live()) or not run.rule_count:
+        return {"form": form}
+    sample = store.search(run, store.RuleQuery()).at(charts.sample(run.rule_count))
+    (centre,) = form.cleaned_data["product"] or sample[0].antecedent[:1]
+    own, between = _neighbourhood(run, centre)
+    names, list_url = Names.in_rules([*sample, *own, RuleKey((), centre)]), address(site, "rule_changelist")
 
-        def link(rule: RuleRecord) -> dict[str, Any]:
-            url = f"{the_list}?{urlencode({'rule': str(Subject.of(rule))})}"
-            return {"url": url, "text": plain_sentence(rule, names), "shade": charts.shade(rule.lift)}
+    def link(rule: RuleRecord) -> Context:
+        url = f"{list_url}?{urlencode({'rule': str(RuleKey.of(rule))})}"
+        return {"url": url, "text": names.sentence(rule), "shade": charts.shade(rule.lift)}
 
-        context |= {
-            "scatter": _scatter(sample, spokes if form.cleaned_data["product"] else [], link),
-            "sampled": len(sample) < run.rule_count and number(len(sample)),
-            "total": rule_count(run.rule_count),
-            "centre": names[centre],
-            "centre_rules": address(site, "rule_changelist", product=centre),
-            "graph": spokes and _graph(centre, spokes, rim, names, link),
-        }
-    return admin.page(request, "pictures", context, tab="pictures")
+    return {
+        "form": form,
+        "plot": charts.PLOT,
+        "legend": _legend(),
+        "scatter": _scatter(sample, own if form.cleaned_data["product"] else [], link),
+        "sampled": len(sample) < run.rule_count and number(len(sample)),
+        "total": rule_count(run.rule_count),
+        "centre": names[centre],
+        "centre_rules": address(site, "rule_changelist", product=centre),
+        "graph": own and _graph(centre, own, between, names, link),
+    }
 
 
 def _legend() -> list[str]:
-    first, *middle = map(number, charts.LIFT_STEPS)
-    between = [f"{low}–{high}×" for low, high in zip([first, *middle], middle, strict=False)]
-    return [_("under %(lift)s×") % {"lift": first}, *between, _("%(lift)s× or more") % {"lift": middle[-1]}]
+    first, *_middle, last = steps = list(map(number, charts.LIFT_STEPS))
+    between = [f"{low}–{high}×" for low, high in pairwise(steps)]
+    return [_("under %(lift)s×") % {"lift": first}, *between, _("%(lift)s× or more") % {"lift": last}]
 
 
-def _scatter(sample: Sequence[RuleRecord], marked: Sequence[RuleRecord], link: Link) -> dict[str, Any]:
-    ringed = set(map(Subject.of, marked))
-    rules = [*(rule for rule in sample if Subject.of(rule) not in ringed), *marked]
+def _scatter(sample: Sequence[RuleRecord], marked: Sequence[RuleRecord], link: Link) -> Context:
+    ringed = set(map(RuleKey.of, marked))
+    rules = [*(rule for rule in sample if RuleKey.of(rule) not in ringed), *marked]
     across, up = charts.scatter_axes([rule.support for rule in rules], [rule.confidence for rule in rules])
     return {
         "across": [(across(tick), percent(tick, charts.percent_places(tick))) for tick in across.ticks],
@@ -76,36 +76,37 @@ def _scatter(sample: Sequence[RuleRecord], marked: Sequence[RuleRecord], link: L
 
 def _neighbourhood(run: store.StoredRun, centre: str) -> tuple[list[RuleRecord], list[RuleRecord]]:
     """The product's best rules, and the best among the products that they lead to."""
-    spokes = _best_pairs(run, [centre])[: charts.NEIGHBOURS]
-    around = [rule.consequent for rule in spokes]
-    between = [rule for rule in _best_pairs(run, around) if rule.consequent in around]
-    best = [
-        rule for key in around for rule in [each for each in between if key in each.antecedent][:SIDE_LINKS]
-    ]
-    return spokes, list({frozenset([*rule.antecedent, rule.consequent]): rule for rule in best}.values())
+    own = _best_pairs(run, [centre])[: charts.NEIGHBOURS]
+    around = [rule.consequent for rule in own]
+    among = [rule for rule in _best_pairs(run, around) if rule.consequent in around]
+    between = {}  # by pair of products: one line serves both directions
+    for key in around:
+        for rule in [rule for rule in among if key in rule.antecedent][:SIDE_LINKS]:
+            between[frozenset([key, rule.consequent])] = rule
+    return own, list(between.values())
 
 
 def _best_pairs(run: store.StoredRun, leads: list[str]) -> list[RuleRecord]:
     """One rule for each pair, where it was both bought together and bought later."""
-    best: dict[Subject, RuleRecord] = {}
+    best: dict[RuleKey, RuleRecord] = {}
     for rule in store.search(run, store.RuleQuery(leads=leads, max_length=2, order="-score"))[:]:
-        best.setdefault(Subject.of(rule), rule)
+        best.setdefault(RuleKey.of(rule), rule)
     return list(best.values())
 
 
 def _graph(
-    centre: str, spokes: list[RuleRecord], rim: list[RuleRecord], names: Names, link: Link
-) -> dict[str, Any]:
-    keys = [rule.consequent for rule in spokes]
+    centre: str, own: list[RuleRecord], between: list[RuleRecord], names: Names, link: Link
+) -> Context:
+    keys = [rule.consequent for rule in own]
     around = dict(zip(keys, charts.neighbours([names[key] for key in keys]), strict=True))
     points = {key: neighbour.point for key, neighbour in around.items()} | {centre: charts.CENTRE}
-    strongest = max(rule.confidence for rule in spokes)
+    strongest = max(rule.confidence for rule in own)
 
-    def edge(rule: RuleRecord) -> dict[str, Any]:
+    def edge(rule: RuleRecord) -> Context:
         path = charts.path(points[rule.antecedent[0]], points[rule.consequent])
         return link(rule) | {"path": path, "width": charts.stroke_width(rule.confidence, strongest)}
 
-    def node(rule: RuleRecord) -> dict[str, Any]:
+    def node(rule: RuleRecord) -> Context:
         key = rule.consequent
         return edge(rule) | {
             "place": "{} {}".format(*points[key]),
@@ -116,4 +117,4 @@ def _graph(
         }
 
     place = "{} {}".format(*charts.CENTRE)
-    return {"nodes": list(map(node, spokes)), "rim": list(map(edge, rim)), "place": place}
+    return {"nodes": list(map(node, own)), "between": list(map(edge, between)), "place": place}

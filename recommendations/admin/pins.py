@@ -1,6 +1,5 @@
 """The list of pins, which says of each whether shoppers see it now."""
 
-from datetime import time
 from typing import Any
 
 from django.contrib import admin
@@ -9,7 +8,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from recommendations.admin import forms, reach
+from recommendations.admin import forms, storefront
 from recommendations.admin.base import address
 from recommendations.admin.decisions import DecisionAdmin
 from recommendations.host import availability
@@ -17,12 +16,9 @@ from recommendations.serving.records import Cause, Page, Source
 
 
 class PinAdmin(DecisionAdmin):
-    heading = _("Pins")
     explanation = _(
         "A pin shows your own choice under its own heading, on a product's page and in carts that hold it."
     )
-    given_field = {"label": _("For")}
-    suggested_label = _("Suggest")
 
     form = forms.PinForm
     fields = ("given", "suggested", "position", "starts_at", "ends_at")
@@ -31,18 +27,12 @@ class PinAdmin(DecisionAdmin):
         *("starts_at", "ends_at", "decided_by", "decided_at"),
     )
 
-    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        if usual := {"starts_at": time.min, "ends_at": time(23, 59, 59)}.get(db_field.name):
-            kwargs |= {"form_class": forms.DayAndTimeField, "usual_time": usual}
-        return super().formfield_for_dbfield(db_field, request, **kwargs)
-
     def prepare(self, request: HttpRequest, listed: Any) -> None:
         super().prepare(request, listed)
         carts = list({pin.antecedent for pin in listed})
-        pages = dict(zip(carts, reach.pages(request, carts, explain=True), strict=True))
-        on_sale = availability.available_keys(
-            reach.as_shopper(request), [key for cart in carts for key in cart]
-        )
+        pages = dict(zip(carts, storefront.pages(request, carts, explain=True), strict=True))
+        given = [key for cart in carts for key in cart]
+        on_sale = availability.available_keys(storefront.as_shopper(request), given)
         for pin in listed:
             pin.absence = _absence(pin, pages[pin.antecedent], on_sale)
 

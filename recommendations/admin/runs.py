@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import timedelta
-from typing import Any
 
 from django.contrib import messages
 from django.contrib.admin.models import LogEntry
@@ -11,17 +10,15 @@ from django.core.paginator import Paginator
 from django.db import router, transaction
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from recommendations import store
-from recommendations.admin import actions, findings, kept_runs, reach
-from recommendations.admin.base import ReportAdmin, address, may, require
-from recommendations.admin.rows import rows
-from recommendations.admin.wording import Names, Subject, number, percent
+from recommendations import kept_runs, store
+from recommendations.admin import actions, findings, storefront
+from recommendations.admin.base import Context, ReportAdmin, address, require
+from recommendations.admin.wording import Names, number, percent
 from recommendations.host.settings import config
-from recommendations.models import Decision, MiningRun
+from recommendations.models import MiningRun, RuleKey
 from recommendations.queueing import queue_run
 from recommendations.runs import publishing
 from recommendations.runs.health import Health, health
@@ -29,18 +26,16 @@ from recommendations.serving.records import Source
 
 State = MiningRun.State
 
-PATIENCE = timedelta(seconds=15)  # someone is watching, so sooner than `health` would raise an alarm
+NO_WORKER_AFTER = timedelta(seconds=15)  # someone is watching, so sooner than `health` would say so
 LISTED = 10
 PAGES_READ = 300
-
+GONE = _("That run is no longer in the history.")
+CHANGES = {"new": _("Added"), "dropped": _("Dropped")}
 ACTIONS = {
-    "confirm": (publishing.confirm, gettext_lazy("%(run)s is published.")),
-    "discard": (publishing.discard, gettext_lazy("%(run)s is discarded. The live rules are as they were.")),
-    "rollback": (
-        publishing.roll_back,
-        gettext_lazy("%(run)s is live again, until a run mines new orders."),
-    ),
-    "cancel": (publishing.cancel, gettext_lazy("%(run)s is cancelled.")),
+    "confirm": (publishing.confirm, _("%(run)s is published.")),
+    "discard": (publishing.discard, _("%(run)s is discarded. The live rules are as they were.")),
+    "rollback": (publishing.roll_back, _("%(run)s is live again, until a run mines new orders.")),
+    "cancel": (publishing.cancel, _("%(run)s is cancelled.")),
 }
 
 
@@ -48,23 +43,22 @@ class MiningRunAdmin(ReportAdmin):
     list_per_page = 10
 
     def get_urls(self) -> list[URLPattern]:
-        mine = self.route("mine/", require_POST(self.mine_view), "mine")
         # The worker must find the run committed, under ATOMIC_REQUESTS too.
-        transaction.non_atomic_requests(router.db_for_write(MiningRun))(mine.callback)
+        mine = transaction.non_atomic_requests(router.db_for_write(MiningRun))(require_POST(self.mine_view))
         return [
-            *super().get_urls(),
-            mine,
+            self.route("", self.overview),
+            self.route("mine/", mine, "mine"),
             self.route("progress/", self.progress_view, "progress"),
             self.route("<int:pk>/change/", self.run_view, "change"),
             self.route("<int:pk>/<slug:action>/", require_POST(self.action_view), "action"),
         ]
 
-    @actions.with_buttons
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+    def overview(self, request: HttpRequest) -> HttpResponse:
+        if request.method == "POST":
+            return actions.press(request)
         status = health()
         history = MiningRun.objects.defer("report", "settings")
         context = {
-            "title": _("Overview"),
             "health": status,
             "approve_first": config().approve_first,
             "earlier": publishing.rollback_choices(),
@@ -72,59 +66,37 @@ class MiningRunAdmin(ReportAdmin):
             "activity": _activity(status),
         }
         if status.live:
-            on_sale = reach.on_sale(request, store.load(status.live.pk))
+            on_sale = storefront.on_sale(request, store.load(status.live.pk))
             context |= findings.context(status.live, on_sale)
-            if _may_see_rules(request):
-                context |= self._most_suggested(request, on_sale.keys)
+            if self.may_view(request, "rule"):
+                context |= _most_suggested(request, on_sale.keys)
         return self.page(request, "overview", context)
-
-    def _most_suggested(self, request: HttpRequest, keys: list[str]) -> dict[str, Any]:
-        """In a large shop, on a sample of the pages that is spread evenly over its sales ranks."""
-        count = min(len(keys), PAGES_READ)
-        sample = reach.pages(request, [[keys[place * len(keys) // count]] for place in range(count)])
-        entries = [entry for page in sample for entry in (*page.bundle, *page.entries)]
-        products = {entry.key: entry.product for entry in entries}
-        fillers = Counter(entry.key for entry in entries if entry.why.source == Source.POPULAR)
-        return {
-            "most_suggested": [
-                {
-                    "name": str(products[key]),
-                    "rules": address(self.admin_site, "rule_changelist", product=key),
-                    "share": percent(pages / count),
-                    "as_filler": percent(fillers[key] / count),
-                    "hide": actions.may_make(request, Decision.Kind.HIDE) and str(Subject((), key)),
-                }
-                for key, pages in Counter(entry.key for entry in entries).most_common(LISTED)
-            ],
-            "sampled": count < len(keys) and number(count),
-        }
 
     def progress_view(self, request: HttpRequest) -> HttpResponse:
         """The overview asks for this while a run is under way. No content means that it has ended."""
-        activity = _activity(health())
-        return (
-            self.page(request, "progress", {"activity": activity}) if activity else HttpResponse(status=204)
-        )
+        if activity := _activity(health()):
+            return self.page(request, "progress", {"activity": activity})
+        return HttpResponse(status=204)
 
     def run_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        run = MiningRun.objects.filter(pk=pk).first()
-        if run is None:
-            messages.warning(request, _("That run is no longer in the history."))
+        if (run := MiningRun.objects.filter(pk=pk).first()) is None:
+            messages.warning(request, GONE)
             return self._to_overview()
+        log = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(run), object_id=str(pk))
         context = {
             "title": str(run),
             "run": run,
             "facts": findings.facts(run),
             "technical": [*run.settings.items(), *run.findings.technical],
-            "trail": self._trail(run),
+            "log": log.select_related("user")[:20],
         }
         runs = kept_runs.by_name()
         name = next((name for name, kept in runs.items() if kept == run), None)
         stored = store.load(run.pk) if name else None
         if run.state in MiningRun.MINED:
-            context |= findings.context(run, reach.on_sale(request, stored) if stored else None)
-        if _may_see_rules(request):
-            context |= self._losing(run)
+            context |= findings.context(run, storefront.on_sale(request, stored) if stored else None)
+        if self.may_view(request, "rule"):
+            context |= _losing(run)
             if name and stored:
                 context |= self._changes(name, stored, kept_runs.baseline(run, runs))
         return self.page(request, "run", context)
@@ -143,7 +115,7 @@ class MiningRunAdmin(ReportAdmin):
         carry_out, outcome = ACTIONS[action]
         try:
             if (run := MiningRun.objects.filter(pk=pk).first()) is None:
-                raise publishing.NotPossible(_("That run is no longer in the history."))
+                raise publishing.NotPossible(GONE)
             carry_out(run)
         except publishing.NotPossible as refusal:
             messages.error(request, str(refusal))
@@ -155,48 +127,61 @@ class MiningRunAdmin(ReportAdmin):
     def _to_overview(self) -> HttpResponse:
         return HttpResponseRedirect(address(self.admin_site, "miningrun_changelist"))
 
-    def _trail(self, run: MiningRun) -> Any:
-        of_runs = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(run))
-        return of_runs.filter(object_id=str(run.pk)).select_related("user")[:20]
-
-    def _losing(self, run: MiningRun) -> dict[str, Any]:
-        if not (hold := run.findings.hold) or run.state not in (State.HELD, State.DISCARDED):
-            return {}
-        names, site = Names.of(hold.losing), self.admin_site
-        return {
-            "losing": [(names[key], address(site, "rule_changelist", product=key)) for key in hold.losing],
-            "losing_count": number(hold.losing_count),
-            "losing_more": hold.losing_count > len(hold.losing),
-        }
-
-    def _changes(self, name: str, stored: store.StoredRun, baseline: MiningRun | None) -> dict[str, Any]:
+    def _changes(self, name: str, stored: store.StoredRun, baseline: MiningRun | None) -> Context:
         site, which = self.admin_site, {} if name == State.LIVE else {"run": name}
-        context: dict[str, Any] = {"rules": address(site, "rule_changelist", **which), "baseline": baseline}
-        if baseline:
-            added, dropped = store.differences(stored, store.load(baseline.pk))
-            sides = ("new", _("Added"), added), ("dropped", _("Dropped"), dropped)
-            context["changes"] = [
-                {
-                    "label": label,
-                    "count": number(len(rules)),
-                    "rows": rows(site, rules[:LISTED]),
-                    "url": len(rules) and address(site, "rule_changelist", change=change, **which),
-                }
-                for change, label, rules in sides
-            ]
-        return context
+        found = store.differences(stored, store.load(baseline.pk)) if baseline else ()
+        changes = [
+            {
+                "label": label,
+                "count": number(len(rules)),
+                "sentences": _sentences(rules[:LISTED], address(site, "rule_changelist")),
+                "url": address(site, "rule_changelist", change=change, **which),
+            }
+            for (change, label), rules in zip(CHANGES.items(), found, strict=False)
+        ]
+        return {"rules": address(site, "rule_changelist", **which), "baseline": baseline, "changes": changes}
 
 
-def _may_see_rules(request: HttpRequest) -> bool:
-    return may(request, "view_rule") or may(request, "change_rule")
+def _sentences(rules: list[store.RuleRecord], list_url: str) -> list[str]:
+    names = Names.in_rules(rules)
+    return [names.sentence(rule, list_url) for rule in rules]
 
 
-def _activity(status: Health) -> dict[str, Any] | None:
+def _most_suggested(request: HttpRequest, keys: list[str]) -> Context:
+    """In a large shop, on a sample of the pages that is spread evenly over its sales ranks."""
+    count = min(len(keys), PAGES_READ)
+    sample = storefront.pages(request, [[keys[place * len(keys) // count]] for place in range(count)])
+    entries = [entry for page in sample for entry in (*page.bundle, *page.entries)]
+    products = {entry.key: entry.product for entry in entries}
+    fillers = Counter(entry.key for entry in entries if entry.why.source == Source.POPULAR)
+    return {
+        "most_suggested": [
+            {
+                "key": key,
+                "name": str(products[key]),
+                "share": percent(pages / count),
+                "as_filler": percent(fillers[key] / count),
+                "hide": str(RuleKey((), key)),
+            }
+            for key, pages in Counter(entry.key for entry in entries).most_common(LISTED)
+        ],
+        "sampled": count < len(keys) and number(count),
+    }
+
+
+def _losing(run: MiningRun) -> Context:
+    if not (hold := run.findings.hold) or run.state not in (State.HELD, State.DISCARDED):
+        return {}
+    names = Names.of(hold.losing)
+    return {"losing": [(names[key], key) for key in hold.losing], "losing_count": hold.losing_count}
+
+
+def _activity(status: Health) -> Context | None:
     """The run under way, or else the one that waits."""
     running, queued = MiningRun.in_state(State.RUNNING), MiningRun.in_state(State.QUEUED)
     alive = running is not None and not status.stalled
     if queued and not alive:
-        return {"run": queued, "waiting": True, "no_worker": status.now - queued.created_at > PATIENCE}
+        return {"run": queued, "waiting": True, "no_worker": status.now - queued.created_at > NO_WORKER_AFTER}
     if running is None:
         return None
     phases = MiningRun.Phase.values[:-1]  # old rules are also retired before a run reads, so that is no step

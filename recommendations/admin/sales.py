@@ -2,27 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any
 
 from django.http import HttpRequest
+from django.urls import URLPattern
 from django.utils.formats import date_format
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from mining.charts import linear
-from recommendations.admin import day_charts
 from recommendations.admin.base import ReportAdmin
 from recommendations.admin.export import download
-from recommendations.admin.figures import Table, money
-from recommendations.admin.findings import Tile
-from recommendations.admin.wording import Names, number, rate
+from recommendations.admin.figures import BOTTOM, TOP, Table, Tile, day_axis, day_grid
+from recommendations.admin.wording import Names, money, number, rate
 from recommendations.host.settings import config
 from recommendations.models import DailyTotal
 from recommendations.models.totals import shop_day
-from recommendations.tracking.sales import Entry, entries
+from recommendations.tracking.sales import TOTALS, Entry, entries
 
 PERIODS = (7, 30, 90, 365)
 USUAL_PERIOD = 30
@@ -63,19 +62,17 @@ class SalesAdmin(ReportAdmin):
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
+    def get_urls(self) -> list[URLPattern]:
+        return [self.route("", self.report_view)]
+
+    def report_view(self, request: HttpRequest) -> Any:
         length = next((days for days in PERIODS if str(days) == request.GET.get("days")), USUAL_PERIOD)
         today = shop_day()
         days = [today - timedelta(back) for back in reversed(range(length))]
         counted = entries(days[0], today)
         if "export" in request.GET:
-            header = [
-                capfirst(str(getattr(DailyTotal, name).field.verbose_name)) for name in Entry._fields[:7]
-            ]
-            sums = _summed(counted, lambda entry: entry[:3])
-            lines = [(*key, *astuple(sums[key])[:3], round(sums[key].revenue, 2)) for key in sorted(sums)]
-            return download(f"suggestions-{days[0]}-to-{today}.csv", header, [lines])
-        context = {"title": _("Sales"), "tracking": config().track, "periods": PERIODS, "length": length}
+            return _export(f"suggestions-{days[0]}-to-{today}.csv", counted)
+        context = {"tracking": config().track, "periods": PERIODS, "length": length}
         if counted:
             by_day = _summed(counted, lambda entry: entry.day)
             unchecked = sum(entry.revenue for entry in counted if not entry.order)
@@ -86,6 +83,13 @@ class SalesAdmin(ReportAdmin):
                 "chart": _chart(days, by_day),
             }
         return self.page(request, "sales", context)
+
+
+def _export(name: str, counted: list[Entry]) -> Any:
+    columns: list[Any] = list(map(DailyTotal._meta.get_field, TOTALS))
+    sums = _summed(counted, lambda entry: (entry.day, entry.placement, entry.source))
+    lines = [(*key, s.impressions, s.clicks, s.purchases, round(s.revenue, 2)) for key, s in sums.items()]
+    return download(name, [capfirst(str(column.verbose_name)) for column in columns], [sorted(lines)])
 
 
 def _tiles(counted: list[Entry]) -> list[Tile]:
@@ -133,9 +137,9 @@ def _chart(days: list[date], by_day: dict[date, Sum]) -> dict[str, Any]:
     """Revenue by day; or clicks, where the shop reports no revenue."""
     earning = any(sums.revenue > 0 for sums in by_day.values())
     values = {day: max(float(sums.revenue), 0) if earning else sums.clicks for day, sums in by_day.items()}
-    up, across = linear(max(values.values()), day_charts.BOTTOM, day_charts.TOP, 1), day_charts.across(days)
+    up, across = linear(max(values.values()), BOTTOM, TOP, 1), day_axis(days)
     title, written = (_("Attributed revenue by day"), money) if earning else (_("Clicks by day"), number)
-    return day_charts.frame(title, days, up, number) | {
+    return day_grid(title, days, up, number) | {
         "width": f"{70 / len(days):.2f}",
         "bars": [
             (across(place), up(values[day]), f"{date_format(day)}: {written(values[day])}")

@@ -1,21 +1,18 @@
 """Numbers, products and rules in a merchandiser's words."""
 
 import math
-from collections.abc import Callable, Iterable
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 from django.utils.formats import number_format
 from django.utils.html import format_html, format_html_join
-from django.utils.safestring import SafeString
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, ngettext
+from django.utils.translation import ngettext
 
 from recommendations.host import catalogue, categories
-from recommendations.host.keys import key_of
-from recommendations.models.fields import KEY_LENGTH, escape_key, join_keys, split_keys
-
-RULE_KINDS = {False: gettext_lazy("Bought together"), True: gettext_lazy("Went on to buy")}
+from recommendations.host.settings import config
+from recommendations.store import RuleRecord
 
 
 def number(value: Any, places: int = 0) -> str:
@@ -39,34 +36,17 @@ def times(ratio: float | None) -> str:
     return "∞" if ratio is None or math.isinf(ratio) else f"{number(ratio, 1 if ratio < 100 else 0)}×"
 
 
+def money(amount: Any, places: int = 2) -> str:
+    currency = config().currency
+    return f"{currency}{chr(0xA0) if currency[-1:].isalpha() else ''}{number(amount, places)}"
+
+
+def counted(text: Any, count: int) -> str:
+    return str(text % {"count": number(count)})
+
+
 def rule_count(count: int) -> str:
-    return ngettext("%(count)s rule", "%(count)s rules", count) % {"count": number(count)}
-
-
-class Subject(NamedTuple):
-    """A rule by its products. Forms and links name rules this way, as a rule's row goes with its run."""
-
-    antecedent: tuple[str, ...]
-    consequent: str
-
-    def __str__(self) -> str:
-        return join_keys([*self.antecedent]) + escape_key(self.consequent) + "|"
-
-    @classmethod
-    def of(cls, rule: Any) -> "Subject":
-        return cls(tuple(sorted(rule.antecedent)), rule.consequent)
-
-    @classmethod
-    def parse(cls, text: str, categories: bool = False) -> "Subject":
-        """Raises ValueError for anything but the text of a subject."""
-        *antecedent, consequent = map(_category_key if categories else key_of, split_keys(text))
-        return cls(tuple(sorted(set(antecedent))), consequent)
-
-
-def _category_key(text: str) -> str:
-    if not 0 < len(text) <= KEY_LENGTH or "\0" in text:
-        raise ValueError("That is not a category.")
-    return text
+    return counted(ngettext("%(count)s rule", "%(count)s rules", count), count)
 
 
 class Names(dict[str, str]):
@@ -89,6 +69,18 @@ class Names(dict[str, str]):
     def arrow(self, rule: Any) -> str:
         suggested = self[rule.consequent]
         return f"{self.joined(rule.antecedent)} → {suggested}" if rule.antecedent else suggested
+
+    def sentence(self, rule: RuleRecord, list_url: str = "") -> str:
+        """Given the address of the list of rules, each product leads to its own."""
+        given, suggested = (
+            self._linked(keys, list_url) if list_url else self.joined(keys)
+            for keys in (rule.antecedent, [rule.consequent])
+        )
+        return sentence(given, suggested, rule.confidence, rule.lift, rule.count, rule.later)
+
+    def _linked(self, keys: Iterable[str], list_url: str) -> str:
+        links = ((list_url, urlencode({"product": key}), self[key]) for key in keys)
+        return format_html_join(" + ", '<a class="ab-product" href="{}?{}">{}</a>', links)
 
 
 class CategoryNames(Names):
@@ -117,15 +109,9 @@ def labelled(stored: Iterable[Any]) -> list[Any]:
 
 
 def sentence(
-    given: Any,
-    suggested: Any,
-    confidence: float,
-    lift: float,
-    count: int,
-    later: bool = False,
-    fill: Callable[..., Any] = str.format,
-) -> Any:
-    """`fill` is `format_html` where the products are markup."""
+    given: str, suggested: str, confidence: float, lift: float, count: int, later: bool = False
+) -> str:
+    """As markup: the names are escaped unless they are marked safe."""
     if later:
         text = ngettext(
             "{share} of customers who bought {given} went on to buy {suggested}, {lift} the usual rate; "
@@ -141,21 +127,4 @@ def sentence(
             count,
         )
     figures = {"share": percent(confidence), "lift": times(lift), "count": number(count)}
-    return fill(text, given=given, suggested=suggested, **figures)
-
-
-def plain_sentence(rule: Any, names: Names) -> str:
-    products = names.joined(rule.antecedent), names[rule.consequent]
-    return str(sentence(*products, rule.confidence, rule.lift, rule.count, rule.later))
-
-
-def linked_sentence(rule: Any, names: Names, link: Callable[[str], str]) -> SafeString:
-    """Each product leads to the address that `link` gives for its key."""
-    anchors = partial(format_html_join, " + ", '<a class="ab-product" href="{}">{}</a>')
-    given, suggested = (
-        anchors((link(key), names[key]) for key in keys) for keys in (rule.antecedent, [rule.consequent])
-    )
-    marked: SafeString = sentence(
-        given, suggested, rule.confidence, rule.lift, rule.count, rule.later, format_html
-    )
-    return marked
+    return format_html(text, given=given, suggested=suggested, **figures)

@@ -19,7 +19,7 @@ from recommendations import store
 from recommendations.api.schema import BAD_REQUEST, extend_schema
 from recommendations.decision_index import DecisionIndex
 from recommendations.models import MiningRun, Review
-from recommendations.rule_filter import RuleFilter
+from recommendations.rule_filter import ORDER_CHOICES, RuleFilter
 
 REFUSED = {400: BAD_REQUEST, 403: OpenApiResponse(description="Not staff with the view permission.")}
 
@@ -70,10 +70,11 @@ class RuleSerializer(serializers.Serializer[store.RuleRecord]):
     conviction = serializers.FloatField(allow_null=True, help_text="Null where it is infinite.")
     score = serializers.FloatField()
     cart_score = serializers.FloatField()
-    decision = serializers.ChoiceField([*map(str, Review.KINDS)], allow_null=True)
+    decision = serializers.ChoiceField([*Review.CHOICES], allow_null=True)
 
 
-class RuleQuery(RuleFilter):
+class RuleParameters(RuleFilter):
+    ordering = forms.ChoiceField(label="Order", choices=ORDER_CHOICES, required=False)
     run = forms.IntegerField(label="Default: the live run.", min_value=1, max_value=2**62, required=False)
 
 
@@ -87,7 +88,7 @@ def _parameter(name: str, field: Any) -> OpenApiParameter:
 
 
 @extend_schema(
-    parameters=[_parameter(*named) for named in RuleQuery.base_fields.items()],
+    parameters=[_parameter(*named) for named in RuleParameters.base_fields.items()],
     responses={200: RuleSerializer, **REFUSED},
 )
 class RuleList(StaffList):
@@ -97,24 +98,22 @@ class RuleList(StaffList):
     serializer_class = RuleSerializer
 
     def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        wanted = RuleQuery(request.query_params)
+        wanted = RuleParameters(request.query_params)
         if not wanted.is_valid():
-            raise serializers.ValidationError({name: [*errors] for name, errors in wanted.errors.items()})
+            raise serializers.ValidationError(dict(wanted.errors))
         run_id = wanted.cleaned_data["run"]
         try:
             stored = store.load(run_id) if run_id else store.live()
-            matches: Any = store.search(stored, wanted.query()) if stored else []
+            matches: Any = (
+                store.search(stored, wanted.query(order=wanted.cleaned_data["ordering"])) if stored else []
+            )
             rules = self.paginate_queryset(matches) or []
         except store.RulesGone:
             if not run_id:  # the live run has rules, and an empty list would say otherwise
                 raise
             rules = self.paginate_queryset([]) or []
-        decisions = DecisionIndex.read(key for rule in rules for key in rule.antecedent)
-        reviews = (decisions.review(rule.antecedent, rule.consequent) for rule in rules)
-        rows = [
-            rule._asdict() | {"decision": review and review.kind}
-            for rule, review in zip(rules, reviews, strict=True)
-        ]
+        review = DecisionIndex.for_rules(rules).review
+        rows = [rule._asdict() | {"decision": getattr(review(rule), "kind", None)} for rule in rules]
         return self.get_paginated_response(self.get_serializer(rows, many=True).data)
 
 
@@ -126,7 +125,9 @@ class RunSerializer(serializers.ModelSerializer[MiningRun]):
 
 class RunQuery(serializers.Serializer[Any]):
     state = serializers.ChoiceField(MiningRun.State.values, required=False)
-    since = serializers.DateTimeField(required=False, help_text="Runs created at or after this time.")
+    since = serializers.DateTimeField(
+        source="created_at__gte", required=False, help_text="Runs created at or after this time."
+    )
 
 
 @extend_schema(parameters=[RunQuery], responses={200: RunSerializer, **REFUSED})
@@ -139,6 +140,4 @@ class RunList(StaffList):
     def get_queryset(self) -> QuerySet[MiningRun]:
         query = RunQuery(data=self.request.query_params)
         query.is_valid(raise_exception=True)
-        lookups = {"state": "state", "since": "created_at__gte"}
-        wanted = {lookups[name]: value for name, value in query.validated_data.items() if value}
-        return MiningRun.objects.filter(**wanted)
+        return MiningRun.objects.filter(**query.validated_data)

@@ -1,4 +1,4 @@
-from recommendations.models.decisions import CategoryDecision, Decision, HiddenProduct, Pin, Review
+from recommendations.models.decisions import CategoryDecision, Decision, HiddenProduct, Pin, Review, RuleKey
 from recommendations.models.experiments import Experiment, Visitor, VisitorOrder
 from recommendations.models.publication import Publication
 from recommendations.models.rules import Blob, Rule, RuleBlock
@@ -19,6 +19,7 @@ __all__ = [
     "Review",
     "Rule",
     "RuleBlock",
+    "RuleKey",
     "Sale",
     "Visitor",
     "VisitorOrder",

@@ -4,14 +4,28 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from hashlib import sha256
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from django.db import models, router, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from recommendations.models.fields import KEY_LENGTH, KeyField, KeysField, join_keys
+from recommendations.models.fields import KEY_LENGTH, KeyField, KeysField, escape_key, join_keys
 from recommendations.models.publication import Publication
+
+
+class RuleKey(NamedTuple):
+    """A rule by its products. Decisions, forms and links name rules so, as a rule's row goes with its run."""
+
+    antecedent: tuple[str, ...]  # sorted
+    consequent: str
+
+    def __str__(self) -> str:
+        return join_keys(self.antecedent) + escape_key(self.consequent) + "|"
+
+    @classmethod
+    def of(cls, rule: Any) -> "RuleKey":
+        return cls(tuple(sorted(rule.antecedent)), rule.consequent)
 
 
 @contextmanager
@@ -34,13 +48,13 @@ class DecisionQuerySet(models.QuerySet[Any]):
 
     def bulk_create(self, objs: Iterable[Any], *args: Any, **kwargs: Any) -> list[Any]:
         with _taking_effect():
-            return super().bulk_create([decision.filed() for decision in objs], *args, **kwargs)
+            return super().bulk_create([decision.complete() for decision in objs], *args, **kwargs)
 
 
 class DecisionManager(models.Manager[Any]):
     def get_queryset(self) -> models.QuerySet[Any]:
         decisions = DecisionQuerySet(self.model, using=self._db)
-        return decisions.filter(kind__in=self.model.KINDS) if self.model._meta.proxy else decisions
+        return decisions if self.model is Decision else decisions.filter(kind__in=self.model.KINDS)
 
 
 class Decision(models.Model):
@@ -80,7 +94,7 @@ class Decision(models.Model):
         return self.label or f"{self.get_kind_display()}: {', '.join(self.antecedent)} → {self.consequent}"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
-        self.filed()
+        self.complete()
         with _taking_effect():
             super().save(*args, **kwargs)
 
@@ -88,8 +102,8 @@ class Decision(models.Model):
         with _taking_effect():
             return super().delete(*args, **kwargs)
 
-    def filed(self) -> "Decision":
-        """Fill in what follows from the other fields. A block stands beside an approval, and outweighs it."""
+    def complete(self) -> "Decision":
+        """Fill in what follows from the other fields."""
         if len(self.KINDS) == 1:
             self.kind = self.KINDS[0]
         self.antecedent = tuple(sorted(map(str, self.antecedent)))
@@ -101,7 +115,7 @@ class Decision(models.Model):
 
     def as_kind(self, kind: str) -> "Decision":
         """Another kind of decision on the same products, unsaved."""
-        return Decision(kind=kind, antecedent=self.antecedent, consequent=self.consequent).filed()
+        return Decision(kind=kind, antecedent=self.antecedent, consequent=self.consequent).complete()
 
     @property
     def is_about_categories(self) -> bool:
@@ -117,7 +131,10 @@ class Decision(models.Model):
 
 
 class Review(Decision):
+    """A rule may have one of each kind. The later kind then outweighs the earlier."""
+
     KINDS = (Decision.Kind.APPROVE, Decision.Kind.BLOCK)
+    CHOICES = {kind.value: kind.label for kind in KINDS}
 
     class Meta:
         proxy = True

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.ranking.rules import RuleTable
+from recommendations.models import RuleKey
 from recommendations.store import blocks
 from recommendations.store.reading import DIGESTS, RuleRecord, StoredRun
 from recommendations.store.tables import RulesGone, Tables, resized
 
-Pair = tuple[Collection[str], str]  # the keys of an antecedent and a consequent
 Mask = NDArray[np.bool_]
 Hashes = NDArray[np.uint64]
 
@@ -37,8 +37,8 @@ class RuleQuery:
     product: str = ""  # on either side
     any_of: Collection[str] | None = None  # on either side
     leads: Collection[str] | None = None
-    only: Collection[Pair] | None = None
-    without: Collection[Pair] = ()
+    only: Collection[RuleKey] | None = None
+    without: Collection[RuleKey] = ()
     not_in: StoredRun | None = None
     min_length: int = 0
     max_length: int = 0
@@ -127,8 +127,8 @@ class _Search:
 
         hasher = self._hasher = _Hasher(stored, query.not_in or stored)
         self._by_hash = bool(query.not_in or query.without) or query.only is not None
-        self._without = hasher.of_pairs(stored, query.without)
-        self._only = hasher.of_pairs(stored, query.only or ())
+        self._without = hasher.of_keys(stored, query.without)
+        self._only = hasher.of_keys(stored, query.only or ())
 
         self._leads = stored.sizes > 0
         if query.leads is not None:
@@ -237,9 +237,9 @@ class _Hasher:
         for positions, table in _scan(stored, leads, PRODUCTS | {"later"}):
             yield positions, self.of(table.antecedent, table.consequent) ^ table.later
 
-    def of_pairs(self, stored: StoredRun, pairs: Iterable[Pair]) -> _HashSet:
-        """Without the pairs that name a product which the run does not know."""
-        coded = ([stored.codes.get(key, -1) for key in (consequent, *given)] for given, consequent in pairs)
+    def of_keys(self, stored: StoredRun, rules: Iterable[RuleKey]) -> _HashSet:
+        """Without the rules that name a product which the run does not know."""
+        coded = ([stored.codes.get(key, -1) for key in (consequent, *given)] for given, consequent in rules)
         known = [codes for codes in coded if len(codes) > 1 and -1 not in codes]
         width = max(map(len, known), default=2)
         rows = np.array([codes + [-1] * (width - len(codes)) for codes in known], np.int32).reshape(-1, width)

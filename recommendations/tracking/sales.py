@@ -8,6 +8,7 @@ from recommendations.host.orders import standing
 from recommendations.models import DailyTotal, Sale
 
 CLICKS_KEPT = timedelta(days=14)  # a bank transfer's webhook can be that late
+TOTALS = ("day", "placement", "source", "impressions", "clicks", "purchases", "revenue")  # of `DailyTotal`
 
 
 class Entry(NamedTuple):
@@ -26,7 +27,7 @@ class Entry(NamedTuple):
 
 
 def entries(first: date, last: date) -> list[Entry]:
-    totals = DailyTotal.objects.filter(day__range=(first, last)).values_list(*Entry._fields[:7])
+    totals = DailyTotal.objects.filter(day__range=(first, last)).values_list(*TOTALS)
     return [Entry(*total) for total in totals] + [sale for sale in _sales(first, last) if sale.day >= first]
 
 

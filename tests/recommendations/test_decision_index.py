@@ -33,7 +33,7 @@ def test_what_is_barred_agrees_with_brute_force():
         for kind in chance.choices(list(sizes), k=5):
             keys = list("xyza") if "category" in kind else PRODUCTS
             given = chance.sample(keys, sizes[kind] and chance.randint(1, sizes[kind]))
-            made.append(Decision(kind=kind, antecedent=given, consequent=chance.choice(keys)).filed())
+            made.append(Decision(kind=kind, antecedent=given, consequent=chance.choice(keys)).complete())
         index = DecisionIndex(made)
         for cart in (cart for size in range(4) for cart in combinations(PRODUCTS, size)):
             barred = index.barred(cart, PRODUCTS, lambda keys: CATEGORIES)
@@ -45,9 +45,9 @@ def test_what_is_barred_agrees_with_brute_force():
 
 def test_the_widest_decision_is_named():
     narrow, wide = (
-        Decision(kind="block", antecedent=given, consequent="c").filed() for given in (["a", "b"], ["b"])
+        Decision(kind="block", antecedent=given, consequent="c").complete() for given in (["a", "b"], ["b"])
     )
-    hidden = Decision(kind="hide", consequent="c").filed()
+    hidden = Decision(kind="hide", consequent="c").complete()
     assert DecisionIndex([wide, narrow]).barred_products(["a", "b"])["c"] is wide
     assert DecisionIndex([wide, hidden]).barred_products(["a", "b"])["c"] is hidden
 

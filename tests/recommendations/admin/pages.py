@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 
 from django.utils.html import strip_tags
 
-from recommendations.admin.wording import Subject
+from recommendations.models import RuleKey
 from recommendations.suggestions import suggest
 
 ROOT = "/admin/recommendations/"
@@ -56,7 +56,7 @@ def hidden_fields(response):
 def subject(*products):
     """What a form calls the rule from the first products to the last."""
     *antecedent, consequent = (str(product.pk) for product in products)
-    return str(Subject(tuple(antecedent), consequent))
+    return str(RuleKey(tuple(antecedent), consequent))
 
 
 def suggested(*products, **options):

@@ -36,7 +36,7 @@ def test_went_on_to_buy_is_listed_exported_approved_and_blocked(merchant, shop, 
 
     def shown():
         groups = merchant.get("rule/preview/", products=shop["printer"].pk).context["shown"]
-        return [entry["why"] for _, entries in groups for entry in entries]
+        return [entry.why for _, entries in groups for entry in entries]
 
     configure(APPROVE_FIRST=True)
     assert SENTENCE in merchant.text("rule/queue/")

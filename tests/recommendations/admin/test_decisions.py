@@ -55,7 +55,7 @@ def test_a_selection_outlives_the_rows_that_it_was_made_from(merchant, tea):
     mine(force=True)
     mine(force=True)
     assert MiningRun.objects.get(pk=shown.pk).state == "retired"
-    assert "Blocked: tea → honey" in text(merchant.post("rule/", action="block", selected=row.subject))
+    assert "Blocked: tea → honey" in text(merchant.post("rule/", action="block", selected=row.key))
     assert "honey" not in suggested(tea)
 
 

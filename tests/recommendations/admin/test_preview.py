@@ -11,7 +11,7 @@ from tests.recommendations.admin.pages import subject, suggested
 def entries(merchant, *products, **query):
     context = merchant.get("rule/preview/", products=[product.pk for product in products], **query).context
     shown = [entry for _, group in context["shown"] for entry in group]
-    return [{entry["name"]: entry for entry in part} for part in (shown, context["filtered"])]
+    return [{entry.name: entry for entry in part} for part in (shown, context["filtered"])]
 
 
 def in_the_shop(client, address):
@@ -33,9 +33,9 @@ def test_it_shows_what_a_shopper_gets_and_why(merchant, client, tea_shop):
     Product.objects.filter(name="lemon").update(stock=0)
     shown, filtered = entries(merchant, tea)
     assert list(shown) == in_the_shop(client, tea.get_absolute_url())
-    assert "59% of orders with tea also had honey" in shown["honey"]["why"]
-    assert (shown["soap"]["why"], shown["bread"]["why"]) == ("Pinned for tea", "A bestseller")
-    assert {name: entry["filtered"] for name, entry in filtered.items()} == {
+    assert "59% of orders with tea also had honey" in shown["honey"].why
+    assert (shown["soap"].why, shown["bread"].why) == ("Pinned for tea", "A bestseller")
+    assert {name: entry.cause.label for name, entry in filtered.items()} == {
         "mug": "Blocked",
         "lemon": "Not available",
     }
@@ -45,27 +45,27 @@ def test_a_cart(merchant, tea_shop):
     cart = tea_shop["tea"], tea_shop["bread"]
     shown, _ = entries(merchant, *cart)
     assert list(shown) == suggested(*cart)[: config().list_length]
-    assert "orders with bread also had butter" in shown["butter"]["why"]
+    assert "orders with bread also had butter" in shown["butter"].why
 
 
 def test_in_a_cart_it_names_the_block_responsible(merchant, tea_shop):
     tea, bread, honey = (tea_shop[name] for name in ("tea", "bread", "honey"))
     decisions.block(bread, honey, by="kim")
     left_out = entries(merchant, tea, bread)[1]["honey"]
-    assert "orders with tea also had honey" in left_out["why"]
+    assert "orders with tea also had honey" in left_out.why
     assert "Blocked: bread → honey (kim," in merchant.text("rule/preview/", products=[tea.pk, bread.pk])
-    merchant.post("rule/preview/", undo=left_out["undo"])
+    merchant.post("rule/preview/", undo=left_out.decision.stamp)
     assert "honey" in suggested(tea, bread)
 
 
 def test_its_buttons_block_unblock_and_hide(merchant, tea_shop, configure):
     configure(LIST_LENGTH=6)
     tea = tea_shop["tea"]
-    merchant.post("rule/preview/", block=entries(merchant, tea)[0]["bread"]["block"])
+    merchant.post("rule/preview/", block=entries(merchant, tea)[0]["bread"].block)
     assert "bread" not in suggested(tea)
-    merchant.post("rule/preview/", undo=entries(merchant, tea)[1]["bread"]["undo"])
+    merchant.post("rule/preview/", undo=entries(merchant, tea)[1]["bread"].decision.stamp)
     assert "bread" in suggested(tea)
-    merchant.post("rule/preview/", hide=entries(merchant, tea)[0]["bread"]["hide"])
+    merchant.post("rule/preview/", hide=entries(merchant, tea)[0]["bread"].hide)
     assert "bread" not in suggested(tea_shop["butter"])
 
 
@@ -75,8 +75,8 @@ def test_approve_first(merchant, tea_shop, configure):
     assert "Approve-first is on" in merchant.text("rule/preview/")
     shown, filtered = entries(merchant, tea)
     assert not shown
-    assert filtered["mug"]["approve"] == subject(tea, tea_shop["mug"])
-    merchant.post("rule/preview/", approve=filtered["mug"]["approve"])
+    assert filtered["mug"].approve == subject(tea, tea_shop["mug"])
+    merchant.post("rule/preview/", approve=filtered["mug"].approve)
     assert suggested(tea) == ["mug"]
 
 
@@ -112,5 +112,5 @@ def drafts_for_staff(request):
 def test_what_only_staff_may_see_is_not_taken_for_on_sale(merchant, tea_shop, configure):
     configure(AVAILABLE_PRODUCTS=f"{__name__}.drafts_for_staff")
     shown = merchant.get("rule/preview/", products=tea_shop["tea"].pk).context["shown"]
-    assert {"mug", "honey"} & {entry["name"] for _, entries in shown for entry in entries} == {"mug"}
+    assert {"mug", "honey"} & {entry.name for _, entries in shown for entry in entries} == {"mug"}
     assert "honey" not in merchant.text("miningrun/")

@@ -16,7 +16,7 @@ def approve_first(configure):
 
 def waiting(merchant):
     products = merchant.get("rule/queue/").context["products"]
-    return {product["name"]: [row["name"] for row in product["rows"]] for product in products}
+    return {product["name"]: [row.name for row in product["rows"]] for product in products}
 
 
 def test_it_holds_only_what_would_be_shown_bestsellers_first(merchant, tea_shop):
@@ -49,7 +49,7 @@ def test_it_goes_on_where_the_merchant_was_and_misses_nothing(merchant, tea_shop
         seen += [product["name"] for product in products]
         if turn == 1:
             Review.objects.filter(lead=tea_shop["bread"].pk).delete()
-        rules = [row["subject"] for product in products for row in product["rows"]]
+        rules = [row.block for product in products for row in product["rows"]]
         first = re.search(r'action="\?from=(\d+)"', page.text)[1]
         page = merchant.post("rule/queue/", {"from": first}, action="approve", selected=rules)
     assert (seen[0], seen[-1], len(seen), len(set(seen))) == ("bread", "bread", 7, 6)

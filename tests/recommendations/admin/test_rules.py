@@ -5,10 +5,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from recommendations import decisions, store
-from recommendations.admin import export, rules
+from recommendations.admin import export
 from recommendations.admin.rules import RuleAdmin
-from recommendations.admin.wording import Subject, percent
-from recommendations.models import MiningRun
+from recommendations.admin.wording import percent
+from recommendations.models import MiningRun, RuleKey
 from shop.models import Product
 from tests.recommendations.admin.pages import subject, text
 from tests.recommendations.store.shops import all_rules, random_rules, store_run
@@ -21,7 +21,7 @@ def label(rule, names):
 
 
 def identity(rule):
-    return Subject.of(rule), rule.later
+    return RuleKey.of(rule), rule.later
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def two_runs(db, monkeypatch):
     chance = random.Random(1)
     names = {str(Product.objects.create(sku=name.upper(), name=name).pk): name for name in NAMES}
     old, new = (all_rules(store_run(*random_rules(seed, list(names)))) for seed in (1, 2))
-    subjects = sorted(set(map(Subject.of, old + new)))
+    subjects = sorted(set(map(RuleKey.of, old + new)))
     decided = {each: chance.choice(["approve", "block"]) for each in chance.sample(subjects, 60)}
     for (keys, key), kind in decided.items():
         getattr(decisions, kind)(keys, key)
@@ -66,9 +66,9 @@ def test_filters_in_any_combination_agree_with_brute_force(merchant, two_runs, s
         ("min_confidence", 28, lambda r: r.confidence >= 0.28),
         ("min_lift", "4.1", lambda r: r.lift >= 4.1),
         ("min_conviction", 2, lambda r: r.conviction is None or r.conviction >= 2),
-        ("decision", "block", lambda r: decided.get(Subject.of(r)) == "block"),
-        ("decision", "approve", lambda r: decided.get(Subject.of(r)) == "approve"),
-        ("decision", "none", lambda r: Subject.of(r) not in decided),
+        ("decision", "block", lambda r: decided.get(RuleKey.of(r)) == "block"),
+        ("decision", "approve", lambda r: decided.get(RuleKey.of(r)) == "approve"),
+        ("decision", "none", lambda r: RuleKey.of(r) not in decided),
     ]
     before, after = set(map(identity, old)), set(map(identity, new))
     added = [rule for rule in new if identity(rule) not in before]
@@ -157,7 +157,7 @@ def test_an_export_breaks_off_rather_than_come_out_short(merchant, two_runs):
 
 def test_searches_that_find_nothing_or_too_much(merchant, two_runs, monkeypatch):
     assert "No rule matches." in merchant.text("rule/", q="teapot")
-    monkeypatch.setattr(rules, "MOST_FOUND", 3)
+    monkeypatch.setattr("recommendations.admin.filters.MOST_FOUND", 3)
     assert "More than 3 products match" in merchant.text("rule/", q="red")
 
 

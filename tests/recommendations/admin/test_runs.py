@@ -163,7 +163,7 @@ def test_a_held_run_is_inspected_and_confirmed(merchant, held):
     assert f"{held} is waiting for your decision" in merchant.text("miningrun/")
     assert "Up to date" not in merchant.text("miningrun/")
     losing = merchant.get(f"miningrun/{held.pk}/change/").context["losing"]
-    assert [name for name, url in losing] == ["tea", "honey", "mug", "lemon"]
+    assert [name for name, key in losing] == ["tea", "honey", "mug", "lemon"]
     dropped = set(merchant.rules()) - set(merchant.rules(run="held"))
     assert "tea → honey" in dropped
     assert "bread → butter" not in dropped

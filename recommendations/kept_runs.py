@@ -3,12 +3,13 @@
 from recommendations.models import MiningRun
 
 State = MiningRun.State
+STATES = (State.LIVE, State.PREVIOUS, State.HELD)
 
 
 def by_name() -> dict[str, MiningRun]:
     """Links name the newest run of each state by that state, so that they outlast it; others by number."""
     runs: dict[str, MiningRun] = {}
-    for run in MiningRun.objects.filter(state__in=[State.LIVE, State.PREVIOUS, State.HELD]):
+    for run in MiningRun.objects.filter(state__in=STATES):
         runs[str(run.pk) if run.state in runs else run.state] = run
     return runs
 
