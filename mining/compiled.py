@@ -1,6 +1,7 @@
 """Compiled kernels, and the threads that run them.
 
-Only this file imports numba. It uses some internals, so pyproject.toml bounds the version.
+Only this file imports numba. The options in `_compile` and `step`, `ExternalFunction` and `make_array` are
+internals, so pyproject.toml bounds the version.
 
 Kernels release the GIL and run on a plain thread pool: numba's own `parallel=True` can kill a forked
 worker. numba's cache does not notice a change in another file, so a kernel calls only its own file's steps.
@@ -17,7 +18,6 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import DTypeLike, NDArray
 
@@ -29,6 +29,7 @@ Result = TypeVar("Result")
 
 COMPILING = not numba.config.DISABLE_JIT
 LANES = 16
+BIT, INT32, INT64 = map(ir.IntType, (1, 32, 64))
 
 
 def kernel(function: Function, *, nogil: bool = True) -> Function:
@@ -102,27 +103,25 @@ def c_function(name: str, argument_count: int, *, returns: bool = True) -> Calla
 
 
 def _popcount(typing: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.ctpop(arguments[0])
-
-    return types.int64(types.uint64), generate
+    return types.int64(types.uint64), lambda context, builder, _, arguments: builder.ctpop(*arguments)
 
 
 def _trailing_zeros(typing: Any, word: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.false_bit)
+    return types.int64(types.uint64), lambda context, builder, _, arguments: builder.cttz(*arguments, BIT(0))
 
-    return types.int64(types.uint64), generate
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, of: Any) -> Any:
+    """The address of `array[index]`, as a pointer to an `of`."""
+    data = context.make_array(array_type)(context, builder, array).data
+    return builder.bitcast(builder.gep(data, [index]), of.as_pointer())
 
 
 def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        int32 = ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, int32, int32, int32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, into_every_cache, as_data = int32(0), int32(3), int32(1)
+        address = _address(context, builder, array, *arguments, of=ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
+        function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
+        for_reading, into_every_cache, as_data = INT32(0), INT32(3), INT32(1)
         builder.call(function, [address, for_reading, into_every_cache, as_data])
 
     return types.void(array, types.int64), generate
@@ -132,16 +131,11 @@ def _copy_lanes(typing: Any, source: Any, start: Any, target: Any, target_start:
     """Copy `LANES` 32-bit numbers at once. Gives the place of the first 0 among them, or else `LANES`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(32), LANES)
-
-        def address(kind: Any, array: Any, index: Any) -> Any:
-            data = context.make_array(kind)(context, builder, array).data
-            return builder.bitcast(builder.gep(data, [index]), vector.as_pointer())
-
-        numbers = builder.load(address(source, *arguments[:2]), align=4)
-        builder.store(numbers, address(target, *arguments[2:]), align=4)
+        vector = ir.VectorType(INT32, LANES)
+        numbers = builder.load(_address(context, builder, source, *arguments[:2], of=vector), align=4)
+        builder.store(numbers, _address(context, builder, target, *arguments[2:], of=vector), align=4)
         zeros = builder.bitcast(builder.icmp_unsigned("==", numbers, vector(None)), ir.IntType(LANES))
-        return builder.zext(builder.cttz(zeros, cgutils.false_bit), ir.IntType(64))
+        return builder.zext(builder.cttz(zeros, BIT(0)), INT64)
 
     return types.int64(source, types.int64, target, types.int64), generate
 
