@@ -102,7 +102,7 @@ class Baskets:
         from mining.files import OrderFile
 
         with OrderFile(path, **options) as file:
-            return cls.from_codes(*file.coded())
+            return cls(*file.coded())
 
     def __len__(self) -> int:
         return len(self.starts) - 1

@@ -60,7 +60,7 @@ class Orders:
 
 def read(options: Namespace) -> Orders:
     with OrderFile(options.file, command=options.typed, **file_options(options)) as file:
-        baskets = Baskets.from_codes(*file.coded())
+        baskets = Baskets(*file.coded())
         notes = [f"Read {len(baskets):,} baskets of {len(baskets.items):,} items: {file.describe()}."]
         notes += [f"Left out {lines:,}: {reason}." for reason, lines in file.left_out.items()]
         charges = sorted(file.charges.intersection(baskets.items))

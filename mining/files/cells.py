@@ -82,6 +82,10 @@ class Cells:
     def headings(self, *columns: Column) -> str:
         return " + ".join(self.layout.heading(column.position) for column in columns)
 
+    def names(self, *columns: Column) -> list[str]:
+        """What to give an option so that it means these columns."""
+        return [name_of(self.layout.header, column.position) for column in columns]
+
     def leave_out(self, lines: Mask, reason: str) -> None:
         if count := np.count_nonzero(lines & self.kept):
             self.left_out[reason] += int(count)
@@ -94,20 +98,25 @@ class Cells:
     def refuse(self, column: Column, lines: Mask, problem: str, choices: Choices | None = None) -> None:
         """Raise for the first of `lines` that is kept, if there is one."""
         if (lines := lines & self.kept).any():
-            shown = repr(text[:60]) if (text := column[lines.argmax()]) else "the empty cell"
-            place = f"Row {self.rows[lines.argmax()]}, column {self.headings(column)}"
-            raise UnclearFileError(f"{place}: {shown} {problem}", choices)
+            raise self.refusal(column, int(lines.argmax()), problem, choices)
+
+    def refusal(self, column: Column, line: int, problem: str, choices: Choices | None) -> UnclearFileError:
+        place = f"Row {self.rows[line]}, column {self.headings(column)}"
+        shown = repr(column[line][:60]) if column[line] else "the empty cell"
+        return UnclearFileError(f"{place}: {shown} {problem}", choices)
 
     def parse(self, role: str, column: Column, convert: Callable[[str], float]) -> Numbers:
         """A number for each of the column's texts, or NaN. `convert` raises with the end of a sentence."""
-        numbers, option = np.full(len(column.values), np.nan), f"{role}_column"
-        for code in np.flatnonzero(column.take(self.kept).used).tolist():
+        numbers, sold = np.full(len(column.values), np.nan), column.take(self.kept)
+        option = f"{role}_column"
+        ignoring: Choices = {"it can be ignored": {option: "none"}} if hasattr(FileOptions, option) else {}
+        for code, text in enumerate(column.values):
             try:
-                numbers[code] = np.nan if (text := column.values[code]).lower() in MISSING else convert(text)
+                numbers[code] = np.nan if text.lower() in MISSING else convert(text)
             except ValueError as error:
-                ignoring = {"it can be ignored": {option: "none"}} if hasattr(FileOptions, option) else {}
-                shown = self[role] if role == "date" else column
-                self.refuse(shown, column.codes == code, str(error), getattr(error, "choices", ignoring))
+                if sold.used[code]:
+                    shown = self[role] if role == "date" else column  # dates come here by the hour
+                    self.refuse(shown, column.codes == code, str(error), getattr(error, "choices", ignoring))
         return numbers
 
 
@@ -190,7 +199,7 @@ def _separator(cells: Cells, column: Column, options: FileOptions) -> str | None
             return mark
         likely = combined > 0 or 3 * len(listing) >= len(texts)
     if likely or (whole and 2 * len(texts) > max(filled.sum(), 4 * len(parts[mark]))):
-        single = {"layout": "lines", "item_column": name_of(cells.layout.header, column.position)}
+        single = {"layout": "lines", "item_column": cells.names(column)[0]}
         choices: Choices = {"cells are lists": {"item_separator": mark}}
         choices["each cell is one product"] = single if lines else {"layout": "baskets"}
         raise UnclearFileError(f"A cell such as {listing[0][:60]!r} may list several products.", choices)

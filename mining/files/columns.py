@@ -18,6 +18,7 @@ Mask = NDArray[np.bool_]
 Numbers = NDArray[Any]
 
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 127, 0x200B, *range(0xD800, 0xE000), 0xFEFF])
+_UNCLEAN = r"[^ \pL\pN\pP\pS]|[\x{1100}-\x{11FF}]"  # controls, and accents or Hangul that are not composed
 
 
 def clean(cell: str) -> str:
@@ -80,11 +81,6 @@ class Column:
         used[self.codes] = True
         return used
 
-    @cached_property
-    def _words(self) -> Numbers:
-        """The codes of the texts that are not whole numbers."""
-        return np.flatnonzero(~to_mask(pc.ascii_is_decimal(self.texts)))
-
     def __len__(self) -> int:
         return len(self.codes)
 
@@ -98,7 +94,7 @@ class Column:
         everything = not isinstance(cells, slice) and cells.dtype == bool and cells.all()
         return self if everything else Column(self.codes[cells], self.texts, self.position)
 
-    def count(self, cells: Mask) -> int:
+    def count(self, cells: Numbers) -> int:
         """The number of distinct texts in these cells."""
         return int(np.count_nonzero(self.take(cells).used))
 
@@ -122,8 +118,11 @@ class Column:
         return self.recode(pc.replace_substring_regex(self.texts, pattern, replacement)) if found else self
 
     def cleaned(self) -> "Column":
-        column = self.replace("^ +| +$", "")
-        return column.map(clean) if column.matches(r"[^ \pL\pN\pP\pS]|[\x{1100}-\x{11FF}]").any() else column
+        """As `map(clean)`, which is slow and seldom needed."""
+        trimmed = pc.ascii_trim(self.texts, " ")
+        column = self if trimmed.equals(self.texts) else self.recode(trimmed)
+        plain = to_mask(pc.ascii_is_printable(trimmed)).all() or not column.matches(_UNCLEAN).any()
+        return column if plain else column.map(clean)
 
     def where(self, test: Callable[[str], object]) -> Mask:
         return self.marked(np.fromiter(map(test, self.values), bool, len(self.values)))
@@ -138,13 +137,14 @@ class Column:
 
     def matches(self, pattern: str) -> Mask:
         """The cells that the pattern is found in. Whole numbers are passed over, which saves much time."""
-        found = np.zeros(len(self.texts), bool)
-        words = self.texts.take(to_arrow(self._words))
-        found[self._words] = to_mask(pc.match_substring_regex(words, pattern))
+        found = ~to_mask(pc.ascii_is_decimal(self.texts))
+        if found.any():
+            words = self.texts.take(to_arrow(np.flatnonzero(found)))
+            found[found] = to_mask(pc.match_substring_regex(words, pattern))
         return self.marked(found)
 
     def filled(self) -> Mask:
-        return ~self.matches("^$")
+        return ~self.marked(np.from_dlpack(pc.binary_length(self.texts)) == 0)
 
     def only(self, cells: Mask, other: "Column | None" = None) -> "Column":
         """These cells of this column; the rest are those of `other`, or blank."""
@@ -156,10 +156,10 @@ class Column:
     def otherwise(self, other: "Column") -> "Column":
         return self.only(self.filled(), other)
 
-    def first_by(self, group: "Column") -> "Column":
-        """For each text of `group`, a filled cell of this column that stands beside it."""
-        codes, filled = np.full(len(group.texts), -1, self.codes.dtype), self.filled()
-        codes[group.take(filled).codes] = self.take(filled).codes
+    def by(self, group: "Column") -> "Column":
+        """For each text of `group`, the last filled cell of this column that stands beside it."""
+        codes, cells = np.full(len(group.texts), -1, self.codes.dtype), filled_runs(self, group)
+        codes[group.codes[cells]] = self.codes[cells]
         return Column(codes.clip(0), self.texts).only(codes >= 0)
 
     def pairs(self, other: "Column") -> tuple[Numbers, list[pa.Array]]:
@@ -178,6 +178,20 @@ def count_pairs(left: Column, right: Column) -> Iterator[tuple[str, str, int]]:
     """The pairs of values that stand side by side, and how often."""
     codes, (lefts, rights) = left.pairs(right)
     return zip(lefts.to_pylist(), rights.to_pylist(), np.bincount(codes).tolist(), strict=True)
+
+
+def filled_runs(left: Column, right: Column, within: Mask | None = None) -> Numbers:
+    """The first cell of each run in which both columns are filled and stay the same.
+
+    The lines of an order mostly make one run, so what holds for the order is quicker to work out from these.
+    """
+    starts = np.ones(len(left), bool)
+    starts[1:] = (left.codes[1:] != left.codes[:-1]) | (right.codes[1:] != right.codes[:-1])
+    if within is not None:
+        starts[1:] |= ~within[:-1]
+        starts &= within
+    cells = np.flatnonzero(starts)
+    return cells[left.take(cells).filled() & right.take(cells).filled()]
 
 
 def filled_above(filled: Mask) -> Numbers:

@@ -3,9 +3,8 @@
 import numpy as np
 
 from mining.files.cells import Cells
-from mining.files.columns import Column, Mask, Numbers, filled_above, to_arrow
+from mining.files.columns import Column, Numbers, filled_above, filled_runs, to_arrow
 from mining.files.evidence import MISSING, missing_column, mostly, proposals
-from mining.files.headings import name_of
 from mining.files.options import Choices, FileOptions, UnclearFileError
 from mining.files.sales import check_identifiers
 from mining.files.values import days
@@ -21,37 +20,48 @@ class Reading:
 
     def __init__(self, cells: Cells, key: list[Column], times: Numbers, unnumbered: str | None) -> None:
         self.key, self.headings = key, cells.headings(*key)
-        names = [name_of(cells.layout.header, part.position) for part in key]
+        names = cells.names(*key)
         self.choice: Choices = {f"the order is {' with '.join(names)}": {"order_column": names}}
-        parts = list(map(_identifiers, key))
-        for at in (at for at, part in enumerate(key) if key[1:] and part.position == cells["date"].position):
-            # Beside a number a date counts by its day. A customer may order twice a day, if the times tell.
-            timed = key[0].position == cells["customer"].position
-            if not timed or key[0].joined(parts[at]).count(cells.kept) >= 0.9 * cells.kept.sum():
-                parts[at] = days(cells["date"], times)
-        order, *others = parts
-        if not (numbered := order.filled()).all():
-            # Merged cells: the order's number and date stand on its first row alone.
-            merged = ~cells["date"].filled() & ("date" in cells and not unnumbered) | (unnumbered == "above")
-            order = order.otherwise(order.take(filled_above(numbered)).only(merged))
-        first = order
-        for part in others:
-            above = filled_above(part.filled())
-            order = order.joined(part.take(above).only(first.codes[above] == first.codes))
-        self.order = order = order.only(first.filled())
-        self.count = order.count(cells.kept)
-        self.conflicts: dict[Column, Mask] = {}  # the lines whose value is not that of their order's last
-        for fact in cells.of("date", "shop", "customer"):
-            lines = cells.kept & order.filled() & fact.filled()
-            last = np.zeros(len(order.texts), fact.codes.dtype)
-            last[order.take(lines).codes] = fact.take(lines).codes
-            lines &= last.take(order.codes) != fact.codes
-            if fact is cells["date"]:
-                apart = times[last[order.codes[lines]]] - times[fact.codes[lines]]
-                lines[lines.copy()] = abs(apart) > ONE_DAY_SECONDS
-            self.conflicts |= {fact: lines} if lines.any() else {}
+        self.order = _orders(cells, key, times, unnumbered)
+        self.count = self.order.count(cells.kept)
+        found = {fact: self._conflicts(cells, fact, times) for fact in cells.of("date", "shop", "customer")}
+        self.conflicts = {fact: lines for fact, lines in found.items() if len(lines)}
         strays = STRAY_SHARE * self.count
-        self.faults = [fact for fact, lines in self.conflicts.items() if order.count(lines) > strays]
+        self.faults = [fact for fact, lines in self.conflicts.items() if self.order.count(lines) > strays]
+
+    def _conflicts(self, cells: Cells, fact: Column, times: Numbers) -> Numbers:
+        """Lines whose day, shop or customer is not that of their order's last."""
+        lines = filled_runs(self.order, fact, within=cells.kept)
+        orders, own = self.order.codes[lines], fact.codes[lines]
+        last = np.zeros(len(self.order.texts), own.dtype)
+        last[orders] = own
+        if fact is cells["date"]:
+            return lines[abs(times[last[orders]] - times[own]) > ONE_DAY_SECONDS]
+        return lines[last[orders] != own]
+
+
+def _orders(cells: Cells, key: list[Column], times: Numbers, unnumbered: str | None) -> Column:
+    """The key's columns as one, which is blank where the first is."""
+    first, *others = (_key_part(cells, key, column, times) for column in key)
+    if not (numbered := first.filled()).all():
+        # Merged cells: the order's number and date stand on its first row alone.
+        merged = ~cells["date"].filled() & ("date" in cells and not unnumbered) | (unnumbered == "above")
+        first = first.otherwise(first.take(filled_above(numbered)).only(merged))
+    order = first
+    for part in others:
+        above = filled_above(part.filled())
+        order = order.joined(part.take(above).only(first.codes[above] == first.codes))
+    return order.only(first.filled())
+
+
+def _key_part(cells: Cells, key: list[Column], column: Column, times: Numbers) -> Column:
+    """Beside a number a date counts by its day. A customer may order twice a day, if the times tell."""
+    part = _identifiers(column)
+    if len(key) == 1 or column.position != cells["date"].position:
+        return part
+    by_customer = key[0].position == cells["customer"].position
+    times_tell = by_customer and key[0].joined(part).count(cells.kept) < 0.9 * cells.kept.sum()
+    return part if times_tell else days(cells["date"], times)
 
 
 def find_orders(cells: Cells, item: Column, times: Numbers, options: FileOptions) -> Column:
@@ -72,7 +82,8 @@ def find_orders(cells: Cells, item: Column, times: Numbers, options: FileOptions
         while faults := [fact for fact in wider.faults if fact not in wider.key]:
             wider = Reading(cells, [*wider.key, faults[0]], times, options.unnumbered)
         problem = f"differs from a later line of the same {best.headings}, whose numbers may be reused."
-        cells.refuse(best.faults[0], best.conflicts[best.faults[0]], problem, wider.choice | best.choice)
+        line = best.conflicts[best.faults[0]][0]
+        raise cells.refusal(best.faults[0], line, problem, wider.choice | best.choice)
     best = readings[0] if options.order_column else _only_one(cells, readings, item)
     for fact, lines in best.conflicts.items():
         cells.notes.append(f"Orders with more than one {cells.headings(fact)}: {best.order.count(lines):,}")
@@ -81,6 +92,13 @@ def find_orders(cells: Cells, item: Column, times: Numbers, options: FileOptions
     cells.refuse(best.key[0], ~best.order.filled(), "needs an order number.", _UNNUMBERED)
     check_identifiers(cells, best.order)
     return best.order
+
+
+def order_times(cells: Cells, order: Column, times: Numbers) -> Numbers:
+    """For each of `order`'s texts, the time of its earliest line, or NaN."""
+    placed, lines = np.full(len(order.texts), np.nan), filled_runs(order, cells["date"], within=cells.kept)
+    np.fmin.at(placed, order.codes[lines], times[cells["date"].codes[lines]])
+    return placed
 
 
 def _identifiers(column: Column) -> Column:
@@ -98,7 +116,7 @@ def _proposed(cells: Cells) -> list[list[Column]]:
         return [[column] for column in columns if filled[column] >= 0.9 * max(filled.values())]
     if "customer" not in cells or "date" not in cells:
         raise missing_column("order", header, body, {})
-    names = [name_of(header, part.position) for part in cells.of("customer", "date")]
+    names = cells.names(*cells.of("customer", "date"))
     if all(each["order_column"][0] in names for each in [*proposals(header, body).values()][:1]):
         return [cells.of("customer", "date")]  # no other column looks more like an order's number
     raise missing_column("order", header, body, {"an order is a customer's day": {"order_column": names}})

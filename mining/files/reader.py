@@ -15,12 +15,12 @@ import numpy as np
 from mining.errors import InputError
 from mining.files import sales
 from mining.files.cells import Cells, split_lists
-from mining.files.columns import Column, Numbers, count_pairs, fill_gaps
+from mining.files.columns import Column, Numbers, fill_gaps
 from mining.files.detection import find_layout
 from mining.files.formats import unpack
 from mining.files.headings import Row, check_named
 from mining.files.options import Choices, FileOptions, UnclearFileError
-from mining.files.orders import find_orders
+from mining.files.orders import find_orders, order_times
 from mining.files.tables import Table
 from mining.files.values import read_amounts, read_dates
 from mining.flags import as_flags, given
@@ -97,19 +97,8 @@ class OrderFile:
                 yield from ((f"{belief}, and {rest}", completed) for rest, completed in further)
 
     def _read(self, options: FileOptions) -> None:
-        try:
-            with ExitStack() as stack:
-                table = Table(*self._source, options, stack)
-                self._head, self._format = table.head, table.source
-                layout = find_layout(table, options)
-                check_named(layout.header or [""] * max(map(len, table.head)), options)
-                for role in () if self._details else ("price", "total", "category"):
-                    layout.roles.pop(role, None)
-                cells = Cells(table, layout, self._progress)
-        except UnicodeError as error:
-            cause = f"The file is not {options.encoding or 'one kind of'} text throughout. Give --encoding."
-            raise UnclearFileError(cause, {"it is Windows-1252": {"encoding": "cp1252"}}) from error
-        self._cells, self.left_out = cells, cells.left_out  # lines that are not sales, by reason
+        self._cells = cells = self._load(options)
+        self.left_out = cells.left_out  # lines that are not sales, by reason
         sales.keep_body(cells)
         split_lists(cells, options)
         verdicts = sales.leave_out_unsold(cells, options)
@@ -118,29 +107,36 @@ class OrderFile:
         times = read_dates(cells, options.date_order, self._zone)
         order = find_orders(cells, item, times, options)
         self.unsold_orders = sales.spread(cells, verdicts, order)  # the reason of each, such as "cancelled"
-        placed = np.full(len(order.texts), np.nan)
-        if "date" in cells:
-            np.fmin.at(placed, order.take(cells.kept).codes, times.take(self._sold("date").codes))
-        if options.since or options.until:
-            if "date" not in cells:
-                raise InputError("--since and --until need dates, and the file has none. Give --date-column.")
-            start, end = (moment.replace(tzinfo=self._zone).timestamp() for moment in options.period)
-            cells.leave_out(~order.marked((start <= placed) & (placed <= end)), "outside the date range")
-        self._amounts = read_amounts(cells, options.decimal, table.separator) if self._details else {}
+        placed = order_times(cells, order, times)
+        sales.keep_period(cells, order, placed, options, self._zone)
+        self._amounts = read_amounts(cells, options.decimal, self._table.separator) if self._details else {}
+
         order, self._item = order.take(cells.kept), item.take(cells.kept).compact()
         self._order, self._times = order.compact(), placed[order.used]
-        self._customers = self._sold("customer").first_by(self._order)
+        self._customers = self._sold("customer").by(self._order)
         self.sold_lines = len(self._item)
         if not self.sold_lines and not (self._details and self.unsold_orders):  # an import withdraws those
             reasons = "".join(f" Left out {lines:,}: {reason}." for reason, lines in self.left_out.items())
             raise InputError(f"The file has no sold order lines.{reasons}")
         sales.check_products(cells, self._item, options)
-        coded = "name" in cells and cells.of("sku", "product_id")  # a SKU gets its most frequent name
-        pairs = sorted(count_pairs(self._item, self._sold("name")) if coded else [], key=lambda at: -at[2])
-        self.names = {item: name for item, name, _ in reversed(pairs) if name not in ("", item)}
+        self.names = sales.usual_names(cells, self._item)
         self.charges = sales.charges(self._item.values, self.names, cells.layout.header)
         self.numbered = "order" in cells  # whether the file gives its orders numbers
         self.keyed_by_customer = cells["customer"].position in [key.position for key in cells.of("order")]
+
+    def _load(self, options: FileOptions) -> Cells:
+        try:
+            with ExitStack() as stack:
+                self._table = table = Table(*self._source, options, stack)
+                self._head = table.head
+                layout = find_layout(table, options)
+                check_named(layout.header or [""] * max(map(len, table.head)), options)
+                for role in () if self._details else ("price", "total", "category"):
+                    layout.roles.pop(role, None)
+                return Cells(table, layout, self._progress)
+        except UnicodeError as error:
+            cause = f"The file is not {options.encoding or 'one kind of'} text throughout. Give --encoding."
+            raise UnclearFileError(cause, {"it is Windows-1252": {"encoding": "cp1252"}}) from error
 
     def _sold(self, role: str) -> Column:
         return self._cells[role].take(self._cells.kept)
@@ -161,14 +157,22 @@ class OrderFile:
             yield Lines(order.compact(), item, customer, name, category, placed, quantity, price)
 
     def coded(self) -> tuple[Numbers, Numbers, list[str], Numbers | None, Numbers | None, dict[str, str]]:
-        """The arguments of `Baskets.from_codes`."""
-        orders, known = self._order.codes.astype(np.int32, copy=False), self._customers.filled()
-        dated = self._times[~np.isnan(self._times)]
-        times = fill_gaps(self._times, dated.min()).take(orders) if len(dated) else None
-        numbers = np.full(len(known), -1, np.int32)
-        numbers[known] = self._customers.take(known).compact().codes
-        customers = numbers.take(orders) if known.any() else None
-        return orders, self._item.codes.astype(np.int32), self._item.values, times, customers, self.names
+        """The fields of `Baskets`."""
+        from mining.encoding.codes import group_lines  # loads numba, which an import does without
+
+        dated, known = ~np.isnan(self._times), self._customers.filled()
+        times = fill_gaps(self._times, self._times[dated].min() if dated.any() else 0)
+        customers = np.full(len(known), -1, np.int32)
+        customers[known] = self._customers.take(known).compact().codes
+        oldest_first, items = times.argsort(kind="stable"), self._item.values
+        places = oldest_first.argsort(kind="stable")
+        return (
+            *group_lines(self._order.codes, self._item.codes, places, len(items)),
+            items,
+            times[oldest_first] if dated.any() else None,
+            customers[oldest_first] if known.any() else None,
+            self.names,
+        )
 
     def describe(self) -> str:
         """How the file was understood, for the user to check."""
@@ -181,4 +185,4 @@ class OrderFile:
             parts.append(f"ignored: {', '.join(ignored)}")
         start = f", from row {layout.top + 1}" if layout.top else ""
         columns = f" ({', '.join(parts)})" if parts else ""
-        return ". ".join([f"{_KINDS[layout.kind]}, in {self._format}{start}{columns}", *cells.notes])
+        return ". ".join([f"{_KINDS[layout.kind]}, in {self._table.source}{start}{columns}", *cells.notes])

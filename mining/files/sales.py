@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
+from datetime import tzinfo
 from functools import reduce
 
 import numpy as np
 import pyarrow.compute as pc
 
+from mining.errors import InputError
 from mining.files.cells import Cells
-from mining.files.columns import Column, clean, count_pairs
+from mining.files.columns import Column, Numbers, clean, count_pairs
 from mining.files.evidence import MISSING, NOT_BOUGHT, PURCHASES, REASONS, SOLD, kind, status
-from mining.files.headings import cell, key, name_of
+from mining.files.headings import cell, key
 from mining.files.options import BASKETS, Choices, FileOptions, UnclearFileError
 from mining.files.values import signs
 
@@ -60,7 +62,7 @@ def spread(cells: Cells, verdicts: dict[Column, Column], order: Column) -> dict[
     """A status holds for the lines of its order that have none. Returns the reason of each unsold order."""
     unsold: dict[str, str] = {}
     for column, reasons in verdicts.items():
-        found = reasons.only(order.filled()).first_by(order)
+        found = reasons.by(order)
         cells.leave_out_by(found.take(order.codes).only(~column.filled()), "order {}")
         unsold |= {order.values[code]: found[code] for code in np.flatnonzero(found.filled())}
     return unsold
@@ -75,6 +77,14 @@ def leave_out_returns(cells: Cells) -> None:
     cells.leave_out(quantity.marked(ordered <= 0), "quantity of zero or less (a cancellation or return)")
     if returns := [abs(signs(cells, "returned", each))[each.codes] for each in cells.of("returned")]:
         cells.leave_out(np.nansum(returns, axis=0) >= ordered[quantity.codes], "line cancelled or refunded")
+
+
+def keep_period(cells: Cells, order: Column, placed: Numbers, options: FileOptions, zone: tzinfo) -> None:
+    if options.since or options.until:
+        if "date" not in cells:
+            raise InputError("--since and --until need dates, and the file has none. Give --date-column.")
+        start, end = (moment.replace(tzinfo=zone).timestamp() for moment in options.period)
+        cells.leave_out(~order.marked((start <= placed) & (placed <= end)), "outside the date range")
 
 
 def find_products(cells: Cells, options: FileOptions) -> Column:
@@ -118,8 +128,16 @@ def check_products(cells: Cells, item: Column, options: FileOptions) -> None:
     if pieces or len(item.texts) == len(item) > 200:
         doubt = "a piece of a list" if pieces else "the number of a line, since no product comes twice"
         cause = f"{(stray[0] if pieces else item[0])[:60]!r} may be {doubt}. Give --item-column."
-        named = {"item_column": name_of(cells.layout.header, item.position)}
+        named = {"item_column": cells.names(item)[0]}
         raise UnclearFileError(cause, {"it is a product": named} if item.position >= 0 else BASKETS)
+
+
+def usual_names(cells: Cells, item: Column) -> dict[str, str]:
+    """Each SKU's most frequent name. `item` has the sold lines alone."""
+    if "name" not in cells or not cells.of("sku", "product_id"):
+        return {}
+    pairs = sorted(count_pairs(item, cells["name"].take(cells.kept)), key=lambda pair: -pair[2])
+    return {sku: name for sku, name, _ in reversed(pairs) if name not in ("", sku)}
 
 
 def charges(items: list[str], names: dict[str, str], header: list[str]) -> frozenset[str]:

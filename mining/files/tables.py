@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
@@ -77,10 +78,12 @@ class Table:
                     return chunk, list(map(Column.of, arrays))
             return chunk, []
 
-        with ThreadPoolExecutor() as pool:
-            chunks = self._chunks()
-            while some := list(islice(chunks, THREADS)):
-                yield from pool.map(parse, some)
+        with ThreadPoolExecutor(THREADS) as pool:
+            parsing = (pool.submit(parse, chunk) for chunk in self._chunks())
+            ahead = deque(islice(parsing, THREADS))  # and no more, as `pool.map` would hold the whole file
+            while ahead:
+                ahead.extend(islice(parsing, 1))
+                yield ahead.popleft().result()
 
     def _rows(self, chunk: bytes, above: int) -> pa.ListArray:
         """Arrow sees a quote only at a cell's very start, and does not mind if it is never closed."""
