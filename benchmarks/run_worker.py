@@ -15,6 +15,7 @@ from typing import Any
 from celery.signals import task_postrun, task_prerun, worker_init
 
 figures: Counter[str] = Counter()
+counting: list[str] = []
 
 
 def megabytes(name: str) -> float:
@@ -22,14 +23,19 @@ def megabytes(name: str) -> float:
 
 
 def count_time(owner: Any, name: str, figure: str) -> None:
+    """Towards "in shards" always, and towards any other figure only within a shard's own part."""
     original = getattr(owner, name)
 
     @wraps(original)
     def timed(*arguments: Any) -> Any:
+        if figure != "in shards" and not counting:
+            return original(*arguments)
+        counting.append(figure)
         figures[figure] -= time.process_time()
-        result = original(*arguments)
-        figures[figure] += time.process_time()
-        return result
+        try:
+            return original(*arguments)
+        finally:
+            figures[counting.pop()] += time.process_time()
 
     setattr(owner, name, timed)
 
@@ -40,16 +46,19 @@ def load_everything(**kwargs: Any) -> None:
     import pyarrow as pa
 
     from mining import Recommender
+    from mining.ranking import longer
     from mining.ranking.fit import Plan
-    from mining.ranking.miner import Miner
+    from mining.ranking.purchases import Purchases
     from recommendations import store
     from recommendations.runs import shards
 
     pa.array([0])
     Recommender.fit([[n % 7, n % 7 + 7, n % 14 + 14] for n in range(500)])
-    for owner, name in ((shards.Reading, "batches"), (Plan, "mine"), (store.RuleWriter, "write")):
+    divided = (shards.Reading, "read"), (store, "save_arrays"), (Plan, "mine"), (store.RuleWriter, "write")
+    for owner, name in divided:
         count_time(owner, name, "divided")
-    count_time(Miner._cutoff, "func", "cutoff")  # inside `Plan.mine`, but the same in every shard
+    for owner, name in ((Purchases, "holders"), (longer, "sub_rule_confidence")):
+        count_time(owner, name, "scans")  # inside `Plan.mine`, but over all the orders in every shard
     count_time(shards, "_take_part", "in shards")
     figures["imports_mb"] = megabytes("VmRSS")
 

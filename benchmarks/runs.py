@@ -115,7 +115,7 @@ def shards(environment: Environment, lines: int) -> None:
     for count in (1, 2, 4):
         run, workers = by_workers(environment, count)
         spent = sum(map(Counter, workers), Counter())
-        cpu, repeated = spent["cpu"], spent["in shards"] - spent["divided"] + spent["cutoff"]
+        cpu, repeated = spent["cpu"], spent["in shards"] - spent["divided"] + spent["scans"]
         unshared = [f"{1 - spent['in shards'] / cpu:.0%}", f"{repeated / cpu:.0%}"] if count > 1 else ["", ""]
         run["peak_mb"] = max(worker["peak_mb"] for worker in workers)
         alone = alone or run
@@ -124,7 +124,7 @@ def shards(environment: Environment, lines: int) -> None:
         memory = f"{run['peak_mb']:,.0f}", f"{run['peak_mb'] / alone['peak_mb']:.0%}"
         row(count, f"{run['rules']:,}", *times(run), f"{cpu:.1f}", *unshared, *memory)
     print("\nThe rules and their scores are identical. Peaks are beyond imports. CPU time is the workers'.")
-    print("One worker alone joins the ranges and publishes. Each loads the baskets and weighs the sales.")
+    print("One worker alone joins the orders, plans and publishes. Each loads the plan and scans the orders.")
 
 
 def by_workers(environment: Environment, count: int) -> tuple[Run, list[Run]]:

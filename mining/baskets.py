@@ -112,9 +112,7 @@ class Baskets:
 
     def item_counts(self) -> NDArray[np.int64]:
         """For each item code, the number of baskets that hold it."""
-        counts = np.zeros(len(self.items), np.int64)
-        np.add.at(counts, self.codes, 1)  # `bincount` would copy the codes at twice their size
-        return counts
+        return count_codes(self.codes, len(self.items))
 
     def codes_of(self, items: Iterable[Hashable], setting: str = "items") -> NDArray[np.int32]:
         """The codes of the items that a setting names. An unknown one is refused as mistyped."""
@@ -137,6 +135,13 @@ class Baskets:
         customers = None if self.customers is None else self.customers[mask]
         codes = self.codes[np.repeat(mask, sizes)]
         return replace(self, starts=starts, codes=codes, times=times, customers=customers)
+
+
+def count_codes(codes: NDArray[np.int32], item_count: int) -> NDArray[np.int64]:
+    """`np.bincount`, which would copy the codes at twice their size."""
+    counts = np.zeros(item_count, np.int64)
+    np.add.at(counts, codes, 1)
+    return counts
 
 
 def _check_length(name: str, column: NDArray[Any], orders: NDArray[Any]) -> None:

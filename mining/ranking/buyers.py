@@ -10,6 +10,7 @@ from mining.ranking.rules import scrambled
 
 BURST_DENSITY = 5  # times the rate at which such an order comes over the whole history
 WIDEST_GAP = 20  # orders between two of a burst
+SLOTS = 2**20
 COUNTED = 3  # of a burst's orders, where the shop's usual order is in none
 
 
@@ -23,20 +24,32 @@ class Buyers(NamedTuple):
 def find_buyers(baskets: Baskets, hashes: NDArray[np.uint64]) -> Buyers:
     """A burst is identical orders close together, all of guests or all of one customer."""
     size = len(baskets)
-    customers = np.full(size, -1, np.int32) if baskets.customers is None else baskets.customers
-    keys = hashes + scrambled(customers + 1)
-    order = keys.argsort(kind="stable")
-    keys, places = keys[order], np.arange(size)
+    keys = hashes if baskets.customers is None else hashes + scrambled(baskets.customers + 1)
+    order = _perhaps_repeated(keys)
+    order = order[keys[order].argsort(kind="stable")]
+    keys, places = keys[order], np.arange(len(order))
 
-    starts = np.append(True, keys[1:] != keys[:-1])[:size]
+    starts = np.append(True, keys[1:] != keys[:-1])[: len(order)]
     alike = _run_lengths(starts)
     starts |= np.diff(order, prepend=0) > np.clip(size // (BURST_DENSITY * alike), 1, WIDEST_GAP)
-    first = np.maximum.accumulate(places * starts)
-    excess = places - first >= COUNTED * (np.median(_run_lengths(starts)) if size else 1)
+    first, lengths = np.maximum.accumulate(places * starts), np.ones(size, np.int32)
+    lengths[order] = _run_lengths(starts)
+    median = np.sort(lengths)[size // 2] if size else 1  # `np.median` is slow where most are equal
+    excess = places - first >= COUNTED * median
 
-    counted, guests = np.ones(size, bool), np.arange(size, dtype=np.int32)
-    counted[order[excess]], guests[order[excess]] = False, order[first[excess]]
-    return Buyers(np.where(customers >= 0, customers, guests + customers.max(initial=-1) + 1), counted)
+    counted, numbers = np.ones(size, bool), np.arange(size, dtype=np.int32)
+    counted[order[excess]], numbers[order[excess]] = False, order[first[excess]]
+    if (customers := baskets.customers) is not None:
+        numbers = np.where(customers >= 0, customers, numbers + customers.max(initial=-1) + 1)
+    return Buyers(numbers, counted)
+
+
+def _perhaps_repeated(keys: NDArray[np.uint64]) -> NDArray[np.intp]:
+    """The places of each key that ever comes twice within WIDEST_GAP, and of a few others: little to sort."""
+    slots, repeated = keys.astype(np.uint32) % SLOTS, np.zeros(SLOTS, bool)
+    for gap in range(1, WIDEST_GAP + 1):
+        repeated[slots[gap:][slots[gap:] == slots[:-gap]]] = True
+    return np.flatnonzero(repeated[slots])
 
 
 def _run_lengths(starts: NDArray[np.bool_]) -> NDArray[np.intp]:

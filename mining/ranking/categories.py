@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.compiled import kernel
+from mining.encoding.codes import encode_objects
 from mining.errors import InputError
+from mining.gather import gather
 from mining.ranking.purchases import Ints, Longs
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import spans
@@ -37,10 +39,12 @@ class Categories:
             issubclass(kind, str | bytes) or not issubclass(kind, Iterable) for kind in set(map(type, listed))
         ):
             raise InputError("categories must map each item to a list, such as {'torch': ['lights']}.")
-        own = [sorted(set(map(str, names))) for names in listed]
+        # Few lists differ, so each is put in order once.
+        list_of_item, distinct = encode_objects(map(tuple, listed), "categories")
+        own = [sorted(set(map(str, names))) for names in distinct]
         numbers = {name: number for number, name in enumerate(sorted(set(chain.from_iterable(own))))}
         codes = np.fromiter(map(numbers.__getitem__, chain.from_iterable(own)), np.int32)
-        return cls(tuple(numbers), np.cumsum([0, *map(len, own)]), codes)
+        return cls(tuple(numbers), *gather(np.cumsum([0, *map(len, own)]), codes, list_of_item))
 
     def baskets(self, baskets: Baskets) -> Baskets:
         """The same orders, each with the categories of its items. A last code stands for having none."""

@@ -14,14 +14,15 @@ SIZES = np.array([0, 1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 70, 110, 180, 300, 500, 1
 ROUNDS = 60
 
 
-def chances_by_size(baskets: Baskets) -> NDArray[np.float32]:
-    """Items x `SIZES`: the chance that a basket of that size holds the item, if popularity alone decides.
+def chances_by_size(baskets: Baskets, item_counts: NDArray[np.int64]) -> tuple[Floats, NDArray[np.intp]]:
+    """Rows x `SIZES`, and each item's row: the chance that a basket of that size holds the item.
 
-    That is 1 - exp(-the item's rate × the size's reach), both scaled until counts and sizes come out true.
+    If popularity alone decides, that is 1 - exp(-the item's rate × the size's reach),
+    both scaled until counts and sizes come out true.
     """
     by_size = np.bincount(np.diff(baskets.starts), minlength=1)
     baskets_of_size = [by_size @ np.interp(np.arange(len(by_size)), SIZES, at) for at in np.eye(len(SIZES))]
-    counts, places, items_of_count = np.unique(baskets.item_counts(), return_inverse=True, return_counts=True)
+    counts, places, items_of_count = np.unique(item_counts, return_inverse=True, return_counts=True)
     rates, reach = counts / max(len(baskets.codes), 1), SIZES.copy()
 
     def chances() -> Floats:
@@ -32,7 +33,7 @@ def chances_by_size(baskets: Baskets) -> NDArray[np.float32]:
         reach *= np.minimum(SIZES, items_of_count[counts > 0].sum()) / np.maximum(
             items_of_count @ chances(), 1e-9
         )
-    return chances().astype(np.float32)[places]
+    return chances(), places
 
 
 def places_among(owners: NDArray[Any]) -> NDArray[np.intp]:

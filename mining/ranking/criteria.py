@@ -1,5 +1,6 @@
 """Which rules a fit keeps. Default and fixed thresholds are two sets of these arguments."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NoReturn, Self
@@ -9,7 +10,10 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.errors import BudgetExceededError
+from mining.metrics import Metrics
 from mining.ranking.options import Options
+from mining.ranking.purchases import Purchases
+from mining.ranking.rules import RuleTable
 from mining.rules import apriori
 from mining.thresholds import count_for_support, item_thresholds
 
@@ -19,6 +23,8 @@ LEAST_BUYERS = 3
 LEAST_FIXED_COUNT = 2  # a rule never rests on a single order
 UNLISTED_SUPPORT = 0.001  # the first floor tried for items that a mapping leaves out
 RELATIVE_FLOOR = 5  # the first floor tried under relative_support, where UNLISTED_SUPPORT is more
+PARTNERS = 14  # a lead's commonest, of which its real longer rules are made
+MOST_ITEMSETS = 512  # of those partners
 MOST_PAIRS, MOST_LATER, MOST_LONGER = 60, 30, 20  # for each lead
 
 
@@ -29,23 +35,51 @@ class Criteria:
     min_confidence: float
     min_lift: float
     max_length: int
-    max_fdr: float | None  # None keeps every frequent rule; otherwise only the best real ones are kept
-    most_by_lead: NDArray[np.int64] | None  # None unless max_rules leaves less room than leads could use
     raised: bool  # whether max_rules made any of these stricter
+    most_partners: float = math.inf  # a lead's commonest, of which its longer rules are made
+    most_rules: float = math.inf  # more are an error
+    max_fdr: float | None = None  # None keeps every frequent rule; otherwise only the best real ones are kept
+    most_by_lead: NDArray[np.int64] | None = None  # where max_rules leaves less room than leads could use
 
     @classmethod
-    def of(cls, baskets: Baskets, options: Options) -> Self:
-        filters = float(options.min_confidence or 0), float(options.min_lift or 0)
+    def of(cls, baskets: Baskets, counts: NDArray[np.int64], options: Options) -> Self:
+        confidence, lift = float(options.min_confidence or 0), float(options.min_lift or 0)
         length = int(options.max_length or DEFAULT_LENGTH)
         if options.fixed_support:
             thresholds, floor, raised = _fixed_thresholds(baskets, options, length)
-            return cls(thresholds, floor, *filters, length, None, None, raised)
-        counts = baskets.item_counts()
+            return cls(thresholds, floor, confidence, lift, length, raised, most_rules=options.max_rules)
         wanted = room(counts, MOST_PAIRS) + room(counts, MOST_LONGER) * (length > 2)
         wanted += room(counts, MOST_LATER) * (baskets.customers is not None)
         most = _shared_out(wanted * (counts >= LEAST_BUYERS), options.max_rules)
-        thresholds = np.full(len(baskets.items), LEAST_BUYERS)
-        return cls(thresholds, LEAST_BUYERS, *filters, length, MAX_FDR, most, most is not None)
+        return cls(
+            np.full(len(baskets.items), LEAST_BUYERS),
+            LEAST_BUYERS,
+            confidence,
+            lift,
+            length,
+            raised=most is not None,
+            most_partners=_partner_count(length),
+            max_fdr=MAX_FDR,
+            most_by_lead=most,
+        )
+
+    @property
+    def lowest_count(self) -> int:
+        return int(self.thresholds.min(initial=self.min_count))
+
+    def passes(self, rules: RuleTable, purchases: Purchases) -> NDArray[np.bool_]:
+        totals = purchases.counts[rules.consequent], purchases.total
+        metrics = Metrics(rules.count, rules.antecedent_count, *totals)
+        return np.asarray((metrics.confidence >= self.min_confidence) & (metrics.lift >= self.min_lift))
+
+
+def _partner_count(max_length: int) -> int:
+    """Fewer for longer rules, so that a lead's itemsets stay few."""
+    return next(
+        count
+        for count in range(PARTNERS, 0, -1)
+        if sum(math.comb(count, size) for size in range(min(max_length, count + 1))) <= MOST_ITEMSETS
+    )
 
 
 def _shared_out(wanted: NDArray[np.int64], total: int) -> NDArray[np.int64] | None:

@@ -4,7 +4,6 @@ In a lead's own baskets, the itemset {b, c} has the count of {lead, b, c}. So th
 lead's longer rules there, among the partners that were kept for it.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -16,18 +15,16 @@ from mining.budget import Budget
 from mining.compiled import kernel
 from mining.metrics import Metrics
 from mining.ranking.chance import places_among
-from mining.ranking.criteria import LEAST_BUYERS
+from mining.ranking.criteria import LEAST_BUYERS, MOST_LONGER, PARTNERS, room
 from mining.ranking.pairs import Batch, Pairs
 from mining.ranking.purchases import Floats, Ints, Longs, Visits
 from mining.ranking.rules import RuleTable
 from mining.search.driver import search
 from mining.search.lattice import link
-from mining.search.ranked import RankedBaskets, rank_baskets
+from mining.search.ranked import rank_baskets
 from mining.search.tails import count_tails
 from mining.significance import p_values
 
-PARTNERS = 14  # a lead's commonest, of which its real longer rules are made
-MOST_ITEMSETS = 512
 LEAST_SIGMAS = 2.0
 ERROR = 0.02  # the chance allowed that a lead has a false one of a length
 SHORTLIST = 40
@@ -100,7 +97,7 @@ class Longer:
             found,
         )
         both, buyers, lines = found.T
-        lead_lines = np.add.reduceat(batch.visits.ends - batch.visits.begins, batch.visits.firsts[:-1])
+        lead_lines = np.diff(batch.visits.starts[batch.visits.firsts])
         further = np.maximum(lines / rules.antecedent_count - (rules.others >= 0).sum(axis=1) - 1, 0)
         growth = np.maximum(further / (lead_lines / np.diff(batch.visits.firsts) - 1)[owner], 1)
         chance = 1 - (1 - usual) ** (growth * rules.antecedent_count / buyers)
@@ -109,24 +106,19 @@ class Longer:
         return rules.take(passes), p_value[passes]
 
 
-def partner_count(max_length: int) -> int:
-    """Fewer for longer rules, so that a lead's itemsets stay few."""
-    counts = range(PARTNERS, 0, -1)
-    return next(
-        n
-        for n in counts
-        if sum(math.comb(n, size) for size in range(min(max_length, n + 1))) <= MOST_ITEMSETS
-    )
-
-
 def places_by_count(pairs: Pairs) -> NDArray[np.intp]:
     """Each pair's place among its lead's, from 0 for the commonest."""
     return places_among(pairs.owner)[np.lexsort((-pairs.count, pairs.owner)).argsort()]
 
 
-def sub_rule_confidence(rules: RuleTable, ranked: RankedBaskets, item_count: int, budget: Budget) -> Floats:
+def sub_rule_confidence(rules: RuleTable, baskets: Baskets, budget: Budget) -> Floats:
     """For each rule, the highest confidence among those with one antecedent item fewer."""
+    if not len(rules):
+        return np.empty(0)
     row, column = np.nonzero(rules.antecedent >= 0)
+    item_count = len(baskets.items)
+    in_a_rule = np.isin(np.arange(item_count), np.append(rules.antecedent, rules.consequent))
+    ranked = rank_baskets(baskets, np.ones(item_count, np.int64), in_a_rule, budget)
     rank_of = np.full(item_count + 1, item_count, np.int32)  # the padding sorts last
     rank_of[ranked.codes] = np.arange(len(ranked.codes))
     itemsets = np.repeat(rank_of[rules.antecedent][row][None], 2, axis=0)
@@ -135,20 +127,19 @@ def sub_rule_confidence(rules: RuleTable, ranked: RankedBaskets, item_count: int
     itemsets = np.sort(itemsets.reshape(-1, itemsets.shape[2]), axis=1)
     sizes = (itemsets < item_count).sum(axis=1)
     counts = ranked.counts[itemsets[:, 0]].astype(np.uint32) * (sizes == 1)
-    if len(row):
-        members = itemsets[itemsets < item_count]
-        count_tails(ranked, np.flatnonzero(sizes > 1), np.append(0, sizes.cumsum()), members, counts, budget)
+    members = itemsets[itemsets < item_count]
+    count_tails(ranked, np.flatnonzero(sizes > 1), np.append(0, sizes.cumsum()), members, counts, budget)
     best = np.zeros(len(rules))
     np.maximum.at(best, row, counts[: len(row)] / counts[len(row) :])
     return best
 
 
-def best_real(rules: RuleTable, p_value: Floats, usual: Floats, rooms: Longs) -> NDArray[np.intp]:
+def best_real(rules: RuleTable, p_value: Floats, usual: Floats, counts: Longs) -> NDArray[np.intp]:
     """The rows of each lead's best rules that are more confident than their sub-rules, beyond chance."""
     p_value = np.maximum(p_value, _binomial_tails(rules.count, rules.antecedent_count, usual))
     real = np.flatnonzero(_significant(p_value, rules.sizes))
     real = real[np.lexsort((p_value[real], rules.leads[real]))]
-    return real[places_among(rules.leads[real]) < rooms[rules.leads[real]]]
+    return real[places_among(rules.leads[real]) < room(counts[rules.leads[real]], MOST_LONGER)]
 
 
 def scored(rules: RuleTable, usual: Floats) -> RuleTable:
@@ -192,7 +183,7 @@ def _count_buyers(
             if held[visit] & given[rule] == given[rule]:
                 buyer = visits.buyers[visit]
                 found[rule, 1] += buyer != last_of_given
-                found[rule, 2] += visits.ends[visit] - visits.begins[visit]
+                found[rule, 2] += visits.starts[visit + 1] - visits.starts[visit]
                 last_of_given = buyer
                 if held[visit] & suggested[rule]:
                     found[rule, 0] += buyer != last_of_all

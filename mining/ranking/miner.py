@@ -1,108 +1,102 @@
 """The rules of some leads: the Apriori search counts, selection keeps the best, and scoring weighs them."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mining.baskets import Baskets
 from mining.budget import MAX_ITEMSETS, MAX_MEMORY_MB, MOST_ITEMSETS_POSSIBLE, Budget
 from mining.compiled import Result
 from mining.errors import BudgetExceededError
-from mining.metrics import Metrics
 from mining.ranking import longer, strength
-from mining.ranking.criteria import MOST_LONGER, Criteria, room, too_many
+from mining.ranking.criteria import Criteria, too_many
 from mining.ranking.options import Options
-from mining.ranking.pairs import Batch, FrequentPairs, Pairs
+from mining.ranking.pairs import Batch
 from mining.ranking.purchases import Floats, Ints, Purchases
 from mining.ranking.rules import RuleTable
 from mining.ranking.sales import Sales
-from mining.ranking.selection import Selector
-from mining.search.ranked import RankedBaskets
+from mining.ranking.selection import AllFrequent, BestReal
 from mining.significance import discovery_cutoff
 
-# In order lines read. One search's pairs must fit in memory, and a batch's arrays near the processor.
-SEARCH_WORK, BATCH_WORK = 100_000_000, 2_000_000
+BATCH_WORK = 1_000_000  # in order lines read, so that a batch's arrays stay near the processor
 VISIT_WORK, LEAD_WORK = 10, 200
 SAMPLE = 400  # leads
+
+Progress = Callable[[float], None]
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """What is known of the whole shop for one kind of rule."""
+
+    purchases: Purchases
+    best_real: BestReal | None = None
 
 
 class Miner:
     """A lead's rules are the same whichever other leads are mined with it."""
 
-    def __init__(self, purchases: Purchases, sales: Sales, criteria: Criteria, options: Options) -> None:
-        self.purchases, self.sales, self.criteria, self.options = purchases, sales, criteria, options
+    def __init__(self, evidence: Evidence, sales: Sales, criteria: Criteria, options: Options) -> None:
+        self.purchases, self.selector = evidence.purchases, evidence.best_real or AllFrequent(criteria)
+        self.sales, self.criteria, self.options = sales, criteria, options
         self.page, self.cart = strength.PAGE.under(options), strength.CART.under(options)
-        self.floor = int(criteria.thresholds.min(initial=criteria.min_count))
-
-    @cached_property
-    def work(self) -> Floats:
+        self.appeal, self.floor = self.page.appeal(sales), criteria.lowest_count
         counts = self.purchases.counts
-        return np.where(counts >= self.floor, self.purchases.work + VISIT_WORK * counts + LEAD_WORK, 0)
+        self.work = np.where(counts >= self.floor, self.purchases.work + VISIT_WORK * counts + LEAD_WORK, 0)
 
-    def mine(self, leads: Ints) -> list[RuleTable]:
-        leads, tables = leads[self.purchases.counts[leads] >= self.floor], list[RuleTable]()
-        cutoff = self._cutoff if len(leads) else None
-        for start, end in pieces(self.work[leads], SEARCH_WORK):
-            tables += self._mine_together(leads[start:end], cutoff, sum(map(len, tables)))
-        return tables
-
-    @cached_property
-    def _cutoff(self) -> float | None:
-        """The whole shop's Benjamini-Hochberg cutoff, from a sample of leads that every shard shares."""
-        if self.criteria.max_fdr is None:
-            return None
-        leads = np.flatnonzero(self.purchases.counts >= self.floor).astype(np.int32)
-        step = -(-len(leads) // SAMPLE)
+    def calibrated(self, counted_in: Baskets) -> Evidence:
+        """With the whole shop's Benjamini-Hochberg cutoff, from a sample of leads."""
+        max_fdr, leads = self.criteria.max_fdr, np.flatnonzero(self.work).astype(np.int32)
+        if max_fdr is None or not len(leads):
+            return Evidence(self.purchases)
+        selector, step = BestReal.of(counted_in, self.purchases.counts), -(-len(leads) // SAMPLE)
         sample = leads[step // 2 :: step]
-        tested, _ = self._in_batches(sample, lambda batch: self._selector.test(batch, self._merit(batch))[1])
-        cutoff = discovery_cutoff(np.concatenate(tested), self.criteria.max_fdr / len(sample))
-        return max(cutoff, self.criteria.max_fdr / len(leads))
+        tested = self._in_batches(sample, lambda batch: selector.test(batch, self._merit(batch))[1])
+        cutoff = discovery_cutoff(np.concatenate(tested), max_fdr / len(sample))
+        return Evidence(self.purchases, replace(selector, cutoff=max(cutoff, max_fdr / len(leads))))
 
-    def _in_batches(self, leads: Ints, work: Callable[[Batch], Result]) -> tuple[list[Result], RankedBaskets]:
-        purchases, budget = self.purchases, self._budget()
-        found = FrequentPairs.find(purchases.baskets, leads, self.floor, budget)
+    def mine(self, leads: Ints, report: Progress = lambda work: None) -> list[RuleTable]:
+        """`report` hears the `work` of each batch that is done, in any thread."""
+        leads, sizes = leads[self.work[leads] > 0], []
+        if not len(leads):
+            return []
+
+        def mine_batch(batch: Batch) -> tuple[RuleTable, RuleTable, Floats]:
+            short, long, p_value = self._mine_batch(batch)
+            sizes.append(len(short) + len(long))
+            if sum(sizes) > self.criteria.most_rules:
+                too_many(self.options)
+            report(self.work[batch.leads].sum())
+            return short, long, p_value
+
+        short, long, p_values = zip(*self._in_batches(leads, mine_batch), strict=True)
+        rules = RuleTable.join(long)
+        usual = longer.sub_rule_confidence(rules, self.purchases.orders, self._budget())
+        rules = longer.scored(rules, usual)
+        rules = self.selector.longer(rules, np.concatenate(p_values), usual, self.purchases.counts)
+        return [*short, rules.take(self.criteria.passes(rules, self.purchases))]
+
+    def _in_batches(self, leads: Ints, work: Callable[[Batch], Result]) -> list[Result]:
+        purchases = self.purchases
         holders, visits = purchases.holders(leads), np.append(0, purchases.counts[leads].cumsum())
 
-        def weigh(bounds: tuple[int, int]) -> Result:
+        def in_batch(bounds: tuple[int, int]) -> Result:
             start, end = bounds
-            return work(
-                Batch(purchases, leads[start:end], holders[visits[start] : visits[end]], found, start)
-            )
+            return work(Batch(purchases, leads[start:end], holders[visits[start] : visits[end]], self.floor))
 
-        return budget.run(weigh, pieces(self.work[leads], BATCH_WORK)), found.ranked
+        return self._budget().run(in_batch, pieces(self.work[leads], BATCH_WORK))
 
     def _budget(self) -> Budget:
         return Budget(MOST_ITEMSETS_POSSIBLE, np.inf, None, self.options.threads)
 
-    def _mine_together(self, leads: Ints, cutoff: float | None, found_before: int) -> list[RuleTable]:
-        sizes, counts = [found_before], self.purchases.counts
-
-        def mine_batch(batch: Batch) -> tuple[RuleTable, RuleTable, Floats]:
-            short, long, p_value = self._mine_batch(batch, cutoff)
-            sizes.append(len(short) + len(long))
-            if cutoff is None and sum(sizes) > self.options.max_rules:
-                too_many(self.options)
-            return short, long, p_value
-
-        batches, ranked = self._in_batches(leads, mine_batch)
-        short, long, p_values = zip(*batches, strict=True)
-        rules = RuleTable.join(long)
-        usual = longer.sub_rule_confidence(rules, ranked, len(counts), self._budget())
-        rules = longer.scored(rules, usual)
-        if cutoff is not None:
-            rules = rules.take(
-                longer.best_real(rules, np.concatenate(p_values), usual, room(counts, MOST_LONGER))
-            )
-        return [*short, rules.take(self._passes(rules))]
-
-    def _mine_batch(self, batch: Batch, cutoff: float | None) -> tuple[RuleTable, RuleTable, Floats]:
-        """The rules with one antecedent item, the longer ones, and the p-values of those."""
+    def _mine_batch(self, batch: Batch) -> tuple[RuleTable, RuleTable, Floats]:
+        """The rules with one antecedent item, a shortlist of longer ones, and the p-values of those."""
         criteria, sales, later = self.criteria, self.sales, self.purchases.later
-        pairs = batch.pairs if cutoff is None else self._selector.best_real(batch, self._merit(batch), cutoff)
+        pairs = self.selector.pairs(batch, self._merit(batch))
         leads = batch.leads[pairs.owner]
         projected = None if later else batch.project(pairs)
         directness = 1 if projected is None else batch.directness(pairs, projected, sales.support)
@@ -111,45 +105,24 @@ class Miner:
         scores = self.page.strength(*evidence), self.cart.strength(*evidence)
         short = RuleTable(leads[:, None], pairs.partner, np.full(len(pairs), later), *counts, *scores)
         thresholds = np.minimum(criteria.thresholds[leads], criteria.thresholds[pairs.partner])
-        kept = short.take((pairs.count >= thresholds) & self._passes(short))
+        kept = short.take((pairs.count >= thresholds) & criteria.passes(short, self.purchases))
         if projected is None or criteria.max_length == 2:
             return kept, RuleTable.join([]), np.empty(0)
 
-        if cutoff is not None:
-            thresholds[longer.places_by_count(pairs) >= longer.partner_count(criteria.max_length)] = (
-                len(projected) + 1
-            )
+        thresholds[longer.places_by_count(pairs) >= criteria.most_partners] = len(projected) + 1
         budget = Budget(MAX_ITEMSETS, MAX_MEMORY_MB, None, 1)
         try:
             rules = longer.Longer.find(batch, pairs, projected, thresholds, criteria.max_length, budget)
         except BudgetExceededError:
             too_many(self.options)
-        if cutoff is None:
-            rules, p_value = rules.take(self._passes(rules.table(batch, pairs))), np.empty(0)
-        else:
-            rules, p_value = rules.shortlist(batch, pairs, projected)
+        rules, p_value = self.selector.shortlist(rules, batch, pairs, projected)
         return kept, replace(rules.table(batch, pairs), score=short.score[rules.consequent]), p_value
 
-    def _passes(self, rules: RuleTable) -> NDArray[np.bool_]:
-        totals = self.purchases.counts[rules.consequent], len(self.purchases.baskets)
-        metrics = Metrics(rules.count, rules.antecedent_count, *totals)
-        return np.asarray(
-            (metrics.confidence >= self.criteria.min_confidence) & (metrics.lift >= self.criteria.min_lift)
-        )
-
     def _merit(self, batch: Batch) -> Floats:
-        pairs: Pairs = batch.pairs
-        if self.options.rank_by == "blend":
-            return self.page.merit(pairs, self._appeal)
-        return pairs.count / self.purchases.counts[pairs.partner] ** float(self.options.rank_by == "lift")
-
-    @cached_property
-    def _appeal(self) -> Floats:
-        return self.page.appeal(self.sales)
-
-    @cached_property
-    def _selector(self) -> Selector:
-        return Selector(self.purchases)
+        pairs, rank_by = batch.pairs, self.options.rank_by
+        if rank_by == "blend":
+            return self.page.merit(pairs, self.appeal)
+        return np.asarray(pairs.count / self.purchases.counts[pairs.partner] ** float(rank_by == "lift"))
 
 
 def pieces(work: NDArray[Any], size: float) -> list[tuple[int, int]]:

@@ -8,69 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
-from mining.budget import Budget
+from mining.budget import MOST_ITEMSETS_POSSIBLE, Budget
 from mining.compiled import kernel, step
 from mining.ranking.chance import SIZES
 from mining.ranking.purchases import Floats, Ints, Longs, Purchases, Visits
-from mining.search.driver import search
-from mining.search.ranked import RankedBaskets, rank_baskets
+from mining.search.conditional import frequent_items
 
-CLOSENESS = np.append(1, np.arange(1, 200) ** -0.7)  # of a purchase so many orders later
 DIRECTNESS_ROUNDS = 2
 CLAIM_SMOOTHING = 10.0
 TALLY = np.dtype((np.record, [("voice", np.int32), ("buyers", np.int32), ("weight", np.float64)]))
-
-
-@dataclass(frozen=True, eq=False)
-class FrequentPairs:
-    """Lead `n` was bought with `partners[firsts[n]:firsts[n + 1]]`."""
-
-    ranked: RankedBaskets
-    firsts: Longs
-    partners: Ints
-    counts: Ints
-
-    @classmethod
-    def find(cls, baskets: Baskets, leads: Ints, min_count: int, budget: Budget) -> Self:
-        """An itemset needs the lowest threshold of its items, so only those with a lead are frequent."""
-        thresholds = np.full(len(baskets.items), len(baskets) + 1)
-        thresholds[leads] = min_count
-        ranked = rank_baskets(baskets, thresholds, np.ones(len(thresholds), bool), budget)
-        tree = search(ranked, 2, budget)
-        places = np.full(len(thresholds), len(leads), np.int64)  # one past the leads, for any other item
-        places[leads] = np.arange(len(leads))
-        nodes = tree.ranks, tree.counts, tree.lengths, tree.codes, places[tree.codes]
-        cursors, nothing = np.zeros(len(leads) + 1, np.int64), np.empty(0, np.int32)
-        _file_pairs(*nodes, cursors, nothing, nothing)
-        firsts = np.append(0, cursors[:-1].cumsum())
-        partners, counts = np.empty((2, firsts[-1]), np.int32)
-        _file_pairs(*nodes, firsts.copy(), partners, counts)
-        return cls(ranked, firsts, partners, counts)
-
-
-@kernel
-def _file_pairs(
-    ranks: NDArray[np.uint32],
-    counts: NDArray[np.uint32],
-    lengths: NDArray[np.uint8],
-    codes: Ints,
-    places: Longs,
-    cursors: Longs,
-    partners: Ints,
-    pair_counts: Ints,
-) -> None:
-    """File each pair of the tree under both its items. With no room for them, only move the cursors."""
-    root = ranks[0]
-    for node in range(1, len(ranks)):
-        if lengths[node] == 1:
-            root = ranks[node]
-            continue
-        for lead, partner in ((root, ranks[node]), (ranks[node], root)):
-            place = places[lead]
-            if place < len(cursors) - 1:
-                if len(partners):
-                    partners[cursors[place]], pair_counts[cursors[place]] = codes[partner], counts[node]
-                cursors[place] += 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,25 +40,20 @@ class Pairs:
 
 
 class Batch:
-    """A few leads, with their pairs weighed on the visits to their own baskets."""
+    """A few leads, with their frequent pairs counted and weighed in their own baskets."""
 
-    def __init__(
-        self, purchases: Purchases, leads: Ints, holders: Ints, found: FrequentPairs, first: int
-    ) -> None:
-        self.purchases, self.leads, self.visits = purchases, leads, purchases.visits(leads, holders)
-        firsts = found.firsts[first : first + len(leads) + 1]
-        rows = slice(firsts[0], firsts[-1])
-        partners = found.partners[rows]
-        buyers, weights = np.empty(len(partners), np.int32), np.empty(len(partners))
+    def __init__(self, purchases: Purchases, leads: Ints, holders: Ints, min_count: int) -> None:
+        self.purchases, self.leads = purchases, leads
+        self.visits = visits = purchases.visits(leads, holders)
+        baskets = Baskets(visits.starts, visits.codes, range(len(purchases.counts)))
+        budget = Budget(MOST_ITEMSETS_POSSIBLE, np.inf, None, 1)
+        owner, partner, count = frequent_items(baskets, visits.firsts, min_count, budget)
+        pairs = Pairs(owner, partner, count, np.empty_like(count), np.empty(len(count)))
+        self.pairs = pairs = pairs.take(partner != leads[owner])
         # For each lead: its buyers, by how many other items they bought with it.
         self.sizes = np.zeros((len(leads), len(SIZES)))
-        lines = purchases.codes, purchases.line_orders, np.zeros(len(purchases.counts), TALLY)
-        _weigh(self.visits, *lines, firsts - firsts[0], partners, buyers, weights, self.sizes)
-        owner = np.repeat(np.arange(len(leads), dtype=np.int32), np.diff(firsts))
-        # The search counts customers who bought both, in either order; a rule needs the lead to be first.
-        self.pairs = Pairs(
-            owner, partners, buyers if purchases.later else found.counts[rows], buyers, weights
-        )
+        tally, firsts = np.zeros(len(purchases.counts), TALLY), pairs.firsts(len(leads))
+        _weigh(visits, purchases.later, tally, firsts, pairs.partner, pairs.buyers, pairs.weight, self.sizes)
 
     @cached_property
     def lead_weights(self) -> Floats:
@@ -121,12 +62,9 @@ class Batch:
     def project(self, pairs: Pairs) -> Baskets:
         """A basket for each visit, whose items are the rows of the `pairs` that it holds."""
         visits = self.visits
-        starts = np.zeros(len(visits.orders) + 1, np.int64)
-        rows = np.empty((visits.ends - visits.begins).sum() + 1, np.int32)
+        starts, rows = np.zeros_like(visits.starts), np.empty(len(visits.codes) + 1, np.int32)
         row_of = np.full(len(self.purchases.counts), -1, np.int32)
-        _project(
-            visits, self.purchases.codes, pairs.firsts(len(self.leads)), pairs.partner, row_of, starts, rows
-        )
+        _project(visits, pairs.firsts(len(self.leads)), pairs.partner, row_of, starts, rows)
         return Baskets(starts, rows[: starts[-1]], range(len(pairs)))
 
     def directness(self, pairs: Pairs, projected: Baskets, support: Floats) -> Floats:
@@ -148,8 +86,7 @@ class Batch:
 @kernel
 def _weigh(
     visits: Visits,
-    codes: Ints,
-    line_orders: Ints,
+    later: bool,
     tally: NDArray[Any],
     firsts: Longs,
     partners: Ints,
@@ -165,11 +102,11 @@ def _weigh(
             tally[partner].buyers, tally[partner].weight = 0, 0.0
         for visit in range(visits.firsts[lead], visits.firsts[lead + 1] if len(own) else 0):
             if voice < first_voice or visits.buyers[visit] != visits.buyers[visit - 1]:
-                voice, met = voice + 1, 0 if len(line_orders) else -1  # an order holds the lead itself
-            for line in range(np.uint64(visits.begins[visit]), np.uint64(visits.ends[visit])):
-                item, weight = tally[np.uint32(codes[line])], visits.weights[visit]
-                if len(line_orders):
-                    weight *= CLOSENESS[min(line_orders[line] - visits.orders[visit], len(CLOSENESS) - 1)]
+                voice, met = voice + 1, 0 if later else -1  # an order holds the lead itself
+            for line in range(np.uint64(visits.starts[visit]), np.uint64(visits.starts[visit + 1])):
+                item, weight = tally[np.uint32(visits.codes[line])], visits.weights[visit]
+                if later:
+                    weight *= visits.closeness[line]
                 new = item.voice != voice
                 item.voice, item.buyers, item.weight = voice, item.buyers + new, item.weight + weight
                 met += new
@@ -194,16 +131,14 @@ def _add_size(sizes: Floats, size: int) -> None:
 
 
 @kernel
-def _project(
-    visits: Visits, codes: Ints, firsts: Longs, partners: Ints, row_of: Ints, starts: Longs, rows: Ints
-) -> None:
+def _project(visits: Visits, firsts: Longs, partners: Ints, row_of: Ints, starts: Longs, rows: Ints) -> None:
     size = np.uint64(0)
     for lead in range(len(firsts) - 1):
         for row in range(firsts[lead], firsts[lead + 1]):
             row_of[partners[row]] = row
         for visit in range(visits.firsts[lead], visits.firsts[lead + 1]):
             if firsts[lead] < firsts[lead + 1]:
-                for code in codes[visits.begins[visit] : visits.ends[visit]]:
+                for code in visits.codes[visits.starts[visit] : visits.starts[visit + 1]]:
                     found = rows[size] = row_of[np.uint32(code)]
                     size += np.uint64(found >= 0)
             starts[visit + 1] = size

@@ -68,7 +68,7 @@ class Recommender:
         report = {
             "tuning": tuned.to_json(),
             "hit_rate": tuned.to_json()["hit_rates"],
-            "baskets": len(plan.baskets),
+            "baskets": plan.summary.order_count,
             "oversize_baskets": plan.oversize_baskets,
             "rules": len(rules),
             "thresholds": {name: getattr(plan.criteria, name) for name in thresholds},

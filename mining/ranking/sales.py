@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
-from mining.compiled import kernel
+from mining.compiled import kernel, step
 from mining.ranking.history import SECONDS_A_DAY
-from mining.ranking.sums import by_item
 
 MEMORY = 0.2  # the automatic half-life, as a share of the baskets
 SHORTEST_MEMORY = 1000  # baskets; with fewer, what looks like a trend is noise
 LONGEST_PAUSE = 30  # days; a longer one is a closed shop or a wrong date, and ages nothing
 EVERGREEN = 0.5  # the weight that no basket loses with age; the newest has 1 more
 SEASONS = 12  # each half a half-life long; the last takes all that is older
+RECENT, UNSIZED = SEASONS, SEASONS + 1  # the columns of sales that follow those of the seasons
 TREND_SPEED = 5  # what sells now is judged on a half-life this many times shorter
 # A product that stopped selling may only be out of stock, which serving checks for itself.
 LEAST_TREND = 0.5
@@ -27,7 +27,7 @@ def ages(baskets: Baskets, half_life: float | None) -> NDArray[np.float64]:
     """Each basket's age in half-lives. The automatic half-life counts baskets, and a given one days."""
     if half_life is None or baskets.times is None:
         span = float(half_life or max(MEMORY * len(baskets), SHORTEST_MEMORY))
-        return np.arange(len(baskets), dtype=np.float64)[::-1] / span
+        return np.arange(len(baskets) - 1, -1, -1, dtype=np.float64) / span
     pauses = np.diff(baskets.times, append=baskets.times[-1:]) / SECONDS_A_DAY
     pauses[pauses > LONGEST_PAUSE] = 0
     return np.asarray(pauses[::-1].cumsum()[::-1] / float(half_life))
@@ -37,7 +37,6 @@ def ages(baskets: Baskets, half_life: float | None) -> NDArray[np.float64]:
 class Sales:
     """Weighted sales of each item. Weights are scaled so that the average order line counts 1."""
 
-    basket_weights: NDArray[np.float64]
     popularity: NDArray[np.float64]  # about the share of baskets that hold it now
     support: NDArray[np.float64]
     trend: NDArray[np.float64]  # the rate at which it sells now, over its usual rate
@@ -47,29 +46,32 @@ class Sales:
     @classmethod
     def weigh(
         cls, baskets: Baskets, counted: NDArray[np.bool_], basket_weighting: float, ages: NDArray[np.float64]
-    ) -> Self:
-        """Baskets that are not `counted` weigh nothing. `ages` are in half-lives."""
-        sizes = np.diff(baskets.starts)
-        by_size = np.maximum(np.arange(sizes.max(initial=0) + 1.0), 2) ** -basket_weighting
+    ) -> tuple[Self, NDArray[np.float32]]:
+        """The sales, and each basket's weight: none unless it is `counted`. `ages` are in half-lives."""
+        by_size = np.maximum(np.arange(np.diff(baskets.starts).max(initial=0) + 1.0), 2) ** -basket_weighting
         by_size[:2] *= LONE_WEIGHT
-        fading = (EVERGREEN + np.exp2(-ages)) * counted
-        weights = by_size[sizes] * fading
-        weights *= max(sizes.sum(), 1) / ((weights * sizes).sum() or 1)
-        recent = weights * np.exp2(-ages * TREND_SPEED)
-        season = np.minimum(ages * 2, SEASONS - 1).astype(np.int64)
+        weights = np.empty(len(baskets), np.float32)
+        sold, totals = np.zeros((len(baskets.items), UNSIZED + 1)), np.zeros(UNSIZED + 1)
+        recent_squares = _add_up(baskets.starts, baskets.codes, counted, ages, by_size, weights, sold, totals)
+        scale = max(len(baskets.codes), 1) / (sold[:, :SEASONS].sum() or 1)
+        line_weight = scale * recent_squares / (sold[:, RECENT].sum() or 1) or 1
+        sold *= scale
+        totals *= scale
+        weights *= scale
 
-        sold = np.zeros((len(baskets.items), SEASONS + 1))
-        _add_up(baskets.starts, baskets.codes, weights, season, recent, sold)
         weight = np.maximum(sold[:, :SEASONS].sum(axis=1), 1e-9)
-        support = weight / (weights.sum() or 1)
-        expected = support[:, None] * np.append(np.bincount(season, weights, SEASONS), recent.sum())
-        line_weight = (recent**2 * sizes).sum() / ((recent * sizes).sum() or 1) or 1
-        smoothing = _trend_smoothing(sold[:, -1], expected[:, -1], line_weight)
-        rate = (sold + smoothing) / (expected + smoothing)
-        share = (sold[:, :SEASONS] / weight[:, None]).astype(np.float32)
-        trend = np.maximum(rate[:, -1], LEAST_TREND)
-        popularity = by_item(baskets, fading) / (fading.sum() or 1) * trend
-        return cls(weights, popularity, support, trend, share, rate[:, :-1].astype(np.float32))
+        support = weight / (totals[:SEASONS].sum() or 1)
+        smoothing = _trend_smoothing(sold[:, RECENT], support * totals[RECENT], line_weight)
+
+        def rate(column: int) -> NDArray[np.float64]:
+            return np.asarray((sold[:, column] + smoothing) / (support * totals[column] + smoothing))
+
+        shares, rates = np.empty((2, len(sold), SEASONS), np.float32)
+        for season in range(SEASONS):
+            shares[:, season], rates[:, season] = sold[:, season] / weight, rate(season)
+        trend = np.maximum(rate(RECENT), LEAST_TREND)
+        popularity = sold[:, UNSIZED] / (totals[UNSIZED] or 1) * trend
+        return cls(popularity, support, trend, shares, rates), weights
 
     def rule_trend(self, leads: NDArray[np.int32], consequents: NDArray[np.int32]) -> NDArray[np.float32]:
         """How fast each consequent sells now, against how fast it sold while its lead did.
@@ -93,15 +95,32 @@ def _trend_smoothing(sold: NDArray[np.float64], expected: NDArray[np.float64], l
 def _add_up(
     starts: NDArray[np.int64],
     codes: NDArray[np.int32],
-    weights: NDArray[np.float64],
-    season: NDArray[np.int64],
-    recent: NDArray[np.float64],
+    counted: NDArray[np.bool_],
+    ages: NDArray[np.float64],
+    by_size: NDArray[np.float64],
+    weights: NDArray[np.float32],
     sold: NDArray[np.float64],
-) -> None:
+    totals: NDArray[np.float64],
+) -> float:
+    """Weigh each basket, and add it to its items' rows and to `totals`. Gives the lines' squared recency."""
+    squares = 0.0
     for basket in range(len(weights)):
-        for line in range(starts[basket], starts[basket + 1]):
-            sold[codes[line], season[basket]] += weights[basket]
-            sold[codes[line], SEASONS] += recent[basket]
+        own, faded = codes[starts[basket] : starts[basket + 1]], np.exp2(-ages[basket])
+        unsized = (EVERGREEN + faded) * counted[basket]
+        weights[basket] = weight = by_size[len(own)] * unsized
+        recent, season = weight * faded**TREND_SPEED, int(min(ages[basket] * 2, SEASONS - 1))
+        squares += recent**2 * len(own)
+        _add(totals, season, weight, recent, unsized)
+        for code in own:
+            _add(sold[np.uint32(code)], season, weight, recent, unsized)
+    return squares
+
+
+@step
+def _add(row: NDArray[np.float64], season: int, weight: float, recent: float, unsized: float) -> None:
+    row[season] += weight
+    row[RECENT] += recent
+    row[UNSIZED] += unsized
 
 
 @kernel

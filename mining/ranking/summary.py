@@ -1,7 +1,6 @@
 """What a fit knows of the shop as a whole: all that scoring needs besides the rules."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
@@ -53,26 +52,6 @@ class Summary:
             category_order_count=0,
             weights=Weights(),
             rank_by="blend",
-        )
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        values = {field.name: getattr(self, field.name) for field in fields(self)}
-        rules, weights = values.pop("category_rules"), values.pop("weights")
-        values |= {f"category_rules.{field.name}": getattr(rules, field.name) for field in fields(rules)}
-        values |= {f"weights.{name}": weight for name, weight in weights._asdict().items()}
-        return {name: np.asarray(value) for name, value in values.items()}
-
-    @classmethod
-    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> Self:
-        parts: dict[str, dict[str, Any]] = {"": {}, "category_rules": {}, "weights": {}}
-        for path, array in arrays.items():
-            part, _, name = path.rpartition(".")
-            parts[part][name] = array if array.ndim else array.item()
-        values: dict[str, Any] = parts[""] | {"categories": tuple(arrays["categories"].tolist())}
-        return cls(
-            **values,
-            category_rules=RuleTable(**parts["category_rules"]),
-            weights=Weights.of(parts["weights"]),
         )
 
     def measures(self, rules: RuleTable) -> Metrics:

@@ -1,6 +1,7 @@
 """Order lines as arrays: a batch for each range of orders that is read, and all batches joined as baskets."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from hashlib import blake2b, sha256
 from typing import Any, Self
 
@@ -9,8 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from mining.baskets import Baskets
+from mining.baskets import Baskets, count_codes
+from mining.encoding.codes import encode_close_integers
+from mining.gather import gather, recode
 from recommendations.host.keys import key_field
+from recommendations.memory import release_memory
 
 GUEST = 0
 LEFT_OUT = ("excluded_lines", "lines_without_product", "lines_without_time")
@@ -28,13 +32,15 @@ class Batch:
     tally: NDArray[np.int64]  # the lines kept, then those of LEFT_OUT
 
     @classmethod
-    def of(cls, lines: pa.Table, facts: pa.Table, salt: str, excluded: int, needs_time: bool) -> Self:
-        """`lines` has the columns order and product; `facts` has order, and may have time and customer."""
-        read = len(lines)
+    def of(
+        cls, lines: pa.Table, facts: Sequence[pa.Table], salt: str, excluded: int, needs_time: bool
+    ) -> Self:
+        """`lines` has the columns order and product. It or one of the `facts` may have time and customer."""
+        read, facts = len(lines), [lines, *facts]
         lines = lines.select(["order", "product"]).drop_null()
         order, orders = _ranked(lines["order"])
         product, keys = _ranked(lines["product"])
-        times, customers = _by_order(facts, orders, salt)
+        times, customers = _times(facts, orders), _customers(facts, orders, salt)
         if needs_time:
             timed = ~np.isnan(times)[order]
             order, product = order[timed], product[timed]
@@ -43,9 +49,8 @@ class Batch:
         pairs = pairs[np.diff(pairs, prepend=-1) != 0]
         sizes = np.bincount(pairs >> 32, minlength=len(orders)).astype(np.int32)
         kept = sizes > 0
-        is_text = not pa.types.is_integer(keys.type)
         return cls(
-            np.array(keys.cast(pa.large_binary()).to_pylist(), "S") if is_text else _numbers(keys),
+            _key_array(keys),
             pairs.astype(np.int32),
             sizes[kept],
             times[kept],
@@ -53,49 +58,64 @@ class Batch:
             np.array([len(order), excluded, read - len(lines), len(lines) - len(order)]),
         )
 
-    @staticmethod
-    def to_arrays(batches: "list[Batch]") -> dict[str, NDArray[Any]]:
-        return {
-            f"{name} {n}": array for n, batch in enumerate(batches) for name, array in vars(batch).items()
-        }
-
     @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> list[Self]:
-        names = [field.name for field in fields(cls)]
-        return [cls(*(arrays[f"{name} {n}"] for name in names)) for n in range(len(arrays) // len(names))]
+    def join(cls, batches: list[Self]) -> Self:
+        """One batch, whose keys are those that sold, bestsellers first, however the orders were cut.
+
+        Empties the list as it goes, since the batches are as long as the shop's history.
+        """
+        tally = sum((batch.tally for batch in batches), np.zeros(len(LEFT_OUT) + 1, np.int64))
+        batches[:] = [batch for batch in batches if len(batch.products)]
+        if not batches:
+            none = np.empty(0, np.int32)
+            return cls(none, none, none, np.empty(0), np.empty(0, np.uint64), tally)
+        keys, sizes, times, customers = (
+            np.concatenate([getattr(batch, name) for batch in batches])
+            for name in ("keys", "sizes", "times", "customers")
+        )
+        place, distinct = _ranked(pa.chunked_array([pa.array(keys)]))
+        places = np.split(place, np.cumsum([len(batch.keys) for batch in batches])[:-1])
+        sold = np.zeros(len(distinct), np.int64)
+        for batch, own in zip(batches, places, strict=True):
+            sold[own] += count_codes(batch.products, len(own))
+        by_sales = np.argsort(-sold, kind="stable")
+        code = np.argsort(by_sales).astype(np.int32)
+
+        products, start = np.empty(sold.sum(), np.int32), 0
+        for own in places:
+            part = batches.pop(0).products
+            recode(part, code[own], products[start : start + len(part)])
+            start += len(part)
+            del part
+            release_memory()
+        keys = _key_array(distinct.take(by_sales[: np.count_nonzero(sold)]))
+        return cls(keys, products, sizes, times, customers, tally)
 
 
 @dataclass(frozen=True)
 class Orders:
-    """The same orders give the same arrays, however they were cut into batches. Bestsellers come first."""
-
     baskets: Baskets
     lines: int
     left_out: dict[str, int]
 
     @classmethod
-    def join(cls, batches: list[Batch]) -> Self:
-        """Empties the list as it goes, since the batches are as long as the shop's history."""
-        lines, *left_out = np.sum([batch.tally for batch in batches], axis=0).tolist()
-        counts = dict(zip(LEFT_OUT, left_out, strict=True))
-        if not lines:
-            return cls(Baskets.from_lists([]), 0, counts)
-        sizes, times, customers = (
-            np.concatenate([getattr(batch, name) for batch in batches])
-            for name in ("sizes", "times", "customers")
-        )
-        codes, items = _products(batches)
-        starts = np.concatenate(([0], np.cumsum(sizes, dtype=np.int64)))
-        timed = not np.isnan(times).all()
-        if timed:
+    def of(cls, joined: Batch) -> Self:
+        """Oldest first; orders of the same time go by their key."""
+        lines, *left_out = joined.tally.tolist()
+        starts, codes = np.append(0, joined.sizes.cumsum(dtype=np.int64)), joined.products
+        times, customers = joined.times, joined.customers
+        if timed := not np.isnan(times).all():
             times[np.isnan(times)] = np.nanmin(times)
-        if (np.diff(times) < 0).any():
-            oldest_first = np.argsort(times, kind="stable")  # orders of the same time go by their key
-            moved = pa.LargeListArray.from_arrays(starts, codes).take(oldest_first)
-            starts, codes = _numbers(moved.offsets).copy(), _numbers(moved.values).copy()
+        if (times[1:] < times[:-1]).any():
+            oldest_first = np.argsort(times, kind="stable")
+            starts, codes = gather(starts, codes, oldest_first)
             times, customers = times[oldest_first], customers[oldest_first]
+        primary_key = key_field().to_python
+        items = [
+            str(primary_key(key.decode() if isinstance(key, bytes) else key)) for key in joined.keys.tolist()
+        ]
         baskets = Baskets(starts, codes, items, times if timed else None, _numbered(customers))
-        return cls(baskets, lines, counts)
+        return cls(baskets, lines, dict(zip(LEFT_OUT, left_out, strict=True)))
 
     def digest(self) -> bytes:
         baskets = self.baskets
@@ -110,29 +130,53 @@ def _numbers(column: Any) -> NDArray[Any]:
     return np.from_dlpack(column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column)
 
 
+def _key_array(keys: Any) -> NDArray[Any]:
+    if pa.types.is_integer(keys.type):
+        return _numbers(keys)
+    return np.array(keys.cast(pa.large_binary()).to_pylist(), "S")
+
+
 def _ranked(column: Any) -> tuple[NDArray[np.int32], Any]:
     """Each value's place among the distinct values in order, and those values."""
-    encoded = column.combine_chunks().dictionary_encode()
-    order = pc.sort_indices(encoded.dictionary)
+    values = column.combine_chunks()
+    if pa.types.is_integer(values.type) and (close := encode_close_integers(_numbers(values))):
+        codes, distinct = close[0], pa.array(close[1])
+    else:
+        encoded = values.dictionary_encode()
+        codes, distinct = _numbers(encoded.indices).copy(), encoded.dictionary
+    order = pc.sort_indices(distinct)
     place = np.empty(len(order), np.int32)
     place[_numbers(order)] = np.arange(len(order))
-    return place[_numbers(encoded.indices)], encoded.dictionary.take(order)
+    recode(codes, place, codes)
+    return codes, distinct.take(order)
 
 
-def _by_order(facts: pa.Table, orders: Any, salt: str) -> tuple[NDArray[np.float64], NDArray[np.uint64]]:
-    """Each order's earliest time and its customer. One whose lines name several customers is a guest's."""
-    times, customers = np.full(len(orders), np.nan), np.full(len(orders), GUEST, np.uint64)
-    facts = facts.append_column("place", pc.index_in(facts["order"], value_set=orders))
-    if "time" in facts.column_names:
-        known = facts.select(["place", "time"]).filter(pc.is_finite(facts["time"])).drop_null()
-        np.fmin.at(times, _numbers(known["place"]), _numbers(known["time"]))
-    if "customer" in facts.column_names:
-        known = facts.select(["place", "customer"]).drop_null()
-        place, named = _numbers(known["place"]), _pseudonyms(known["customer"], salt)
-        place, named = place[named != GUEST], named[named != GUEST]
+def _known(name: str, facts: Sequence[pa.Table], orders: Any) -> Iterator[tuple[NDArray[np.int32], Any]]:
+    """From the table that has this column, if any: places among the `orders`, and their values."""
+    for table in facts:
+        if name in table.column_names:
+            known = pa.table({"place": pc.index_in(table["order"], orders), name: table[name]}).drop_null()
+            yield _numbers(known["place"]), known[name]
+
+
+def _times(facts: Sequence[pa.Table], orders: Any) -> NDArray[np.float64]:
+    """Each order's earliest."""
+    times = np.full(len(orders), np.nan)
+    for place, column in _known("time", facts, orders):
+        seconds = _numbers(column)
+        np.fmin.at(times, place, np.where(np.isfinite(seconds), seconds, np.nan))
+    return times
+
+
+def _customers(facts: Sequence[pa.Table], orders: Any, salt: str) -> NDArray[np.uint64]:
+    """An order whose lines name several customers is a guest's."""
+    customers = np.full(len(orders), GUEST, np.uint64)
+    for places, column in _known("customer", facts, orders):
+        pseudonyms = _pseudonyms(column, salt)
+        place, named = places[pseudonyms != GUEST], pseudonyms[pseudonyms != GUEST]
         customers[place] = named
         customers[place[customers[place] != named]] = GUEST
-    return times, customers
+    return customers
 
 
 def _pseudonyms(keys: Any, salt: str) -> NDArray[np.uint64]:
@@ -159,23 +203,3 @@ def _numbered(pseudonyms: NDArray[np.uint64]) -> NDArray[np.int32] | None:
     numbers = np.full(len(pseudonyms), -1, np.int32)
     numbers[known] = _numbers(pa.array(pseudonyms[known]).dictionary_encode().indices)
     return numbers
-
-
-def _products(batches: list[Batch]) -> tuple[NDArray[np.int32], list[str]]:
-    """The code of every line's product, and the keys of the products that sold."""
-    place, keys = _ranked(pa.chunked_array([pa.array(np.concatenate([batch.keys for batch in batches]))]))
-    places = np.split(place, np.cumsum([len(batch.keys) for batch in batches])[:-1])
-    sold = np.zeros(len(keys), np.int64)
-    for batch, own in zip(batches, places, strict=True):
-        sold[own] += np.bincount(batch.products, minlength=len(own))
-    by_sales = np.argsort(-sold, kind="stable")
-    code = np.argsort(by_sales).astype(np.int32)
-
-    codes, start = np.empty(sold.sum(), np.int32), 0
-    for own in places:
-        products = batches.pop(0).products
-        codes[start : start + len(products)] = code[own][products]
-        start += len(products)
-    primary_key = key_field().to_python
-    named = keys.take(by_sales[: np.count_nonzero(sold)]).to_pylist()
-    return codes, [str(primary_key(key.decode() if isinstance(key, bytes) else key)) for key in named]

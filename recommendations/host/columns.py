@@ -8,10 +8,10 @@ from typing import Any, Self
 import pyarrow as pa
 import pyarrow.csv
 from django.db import connections
-from django.db.models import Aggregate, Field, IntegerField, QuerySet, TextField, UUIDField, Value
+from django.db.models import Field, IntegerField, QuerySet, TextField, UUIDField, Value
 from django.db.models.functions import Cast, NullIf
 
-from recommendations.store.expressions import Seconds, stored_field
+from recommendations.store.expressions import CommaJoined, Seconds, stored_field
 
 CHUNK_ROWS = 20_000
 
@@ -40,9 +40,8 @@ class Column:
 def fetch(rows: QuerySet[Any], columns: Mapping[str, Column]) -> pa.Table:
     """In one statement, so from one snapshot."""
     aliases = {f"alsobought_{name}": column for name, column in columns.items()}
-    # MySQL would cut a long text short without an error.
-    if connections[rows.db].vendor in ("postgresql", "sqlite") and all(c.joinable for c in aliases.values()):
-        texts = rows.aggregate(**{alias: _Joined(column.value) for alias, column in aliases.items()})
+    if CommaJoined.is_safe_in(connections[rows.db]) and all(column.joinable for column in aliases.values()):
+        texts = rows.aggregate(**{alias: CommaJoined(column.value) for alias, column in aliases.items()})
         arrays = [_parsed(texts[alias], column.type) for alias, column in aliases.items()]
         return pa.table(arrays, names=list(columns))
     rows = rows.annotate(**{alias: column.value for alias, column in aliases.items()})
@@ -53,18 +52,6 @@ def table_of(rows: Iterable[Sequence[Any]], types: Mapping[str, pa.DataType]) ->
     rest, row = iter(rows), pa.struct(types)
     chunks = [pa.array(chunk, row) for chunk in iter(lambda: list(islice(rest, CHUNK_ROWS)), [])]
     return pa.Table.from_struct_array(pa.chunked_array(chunks or [pa.array([], row)]))
-
-
-class _Joined(Aggregate):
-    """The values, with commas between, and nothing for a null."""
-
-    template = "GROUP_CONCAT(COALESCE(%(expressions)s, ''))"  # quicker than with any other separator
-    output_field = TextField()
-    empty_result_set_value = None
-
-    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        template = "STRING_AGG(COALESCE((%(expressions)s)::text, ''), ',')"
-        return self.as_sql(compiler, connection, template=template)
 
 
 def _parsed(text: str | None, kind: pa.DataType) -> Any:

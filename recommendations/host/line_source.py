@@ -20,7 +20,7 @@ def read_source(lines: Iterable[Sequence[Any]], since: datetime | None, salt: st
     earliest = since.timestamp() if since else -math.inf
     table = table_of((row for row in map(_row, lines) if row[2] is None or row[2] >= earliest), TYPES)
     gives_times = table["time"].null_count < len(table)
-    return Batch.of(table, table, salt, excluded=0, needs_time=since is not None and gives_times)
+    return Batch.of(table, [], salt, excluded=0, needs_time=since is not None and gives_times)
 
 
 def _row(line: Sequence[Any]) -> tuple[str | None, str | None, float | None, str | None]:

@@ -21,11 +21,14 @@ def all_lines(using: str | None = None) -> QuerySet[Any]:
 
 def counted_lines(using: str | None = None, exclusions: Iterable[Q] | None = None) -> QuerySet[Any]:
     """Without those that EXCLUDE_LINES names, or that a generic relation points at another model."""
-    settings, lines = config(), all_lines(using)
-    for condition in settings.exclusions if exclusions is None else exclusions:
-        lines = lines.exclude(condition)
-    conditions = [_leads_to_product(path) for path in settings.product_paths]
-    return lines.filter(reduce(or_, conditions)) if all(conditions) else lines
+    lines = all_lines(using).filter(of_a_product())
+    return reduce(QuerySet.exclude, config().exclusions if exclusions is None else exclusions, lines)
+
+
+def of_a_product() -> Q:
+    """Empty unless a generic relation may point a line at another model."""
+    conditions = [_leads_to_product(path) for path in config().product_paths]
+    return reduce(or_, conditions) if all(conditions) else Q()
 
 
 def product_key() -> Any:

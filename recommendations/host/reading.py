@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from functools import reduce
+from functools import cache, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+import pyarrow.compute as pc
 from django.db.models import F, ForeignKey, Model, Q, QuerySet
 
 from recommendations.host.batches import Batch
 from recommendations.host.columns import Column, fetch
 from recommendations.host.line_source import read_source
-from recommendations.host.lines import all_lines, counted_lines, product_key
+from recommendations.host.lines import all_lines, counted_lines, of_a_product, product_key
 from recommendations.host.paths import field_at
 from recommendations.host.settings import config
 
@@ -24,6 +25,11 @@ class OrderRange(NamedTuple):
 
     start: str | None
     stop: str | None
+
+
+class OrderTable(NamedTuple):
+    rows: QuerySet[Any]
+    key: str
 
 
 def order_ranges() -> list[OrderRange]:
@@ -50,43 +56,60 @@ def reader(span: OrderRange, since: datetime | None, salt: str) -> Callable[[], 
     if source := settings.source:
         return lambda: read_source(source(), since, salt)
     database, order, time = all_lines(settings.database).db, settings.order_field, settings.time_field
+    table = _order_table(database)
     window = [Q((f"{time}__gte", since)) | Q((f"{time}__isnull", True))] if since else []
-    everything = _lines_in(span, database, window, None)
-    lines = _lines_in(span, database, window, settings.exclusions)
-    columns = {
-        "order": Column.key(F(order), field_at(settings.line_class, order)),
-        "product": Column.key(product_key(), field_at(settings.line_class, settings.product_paths[0])),
-    }
-    rows, facts = _facts(lines, span)
+    # What concerns only the order is asked of the range's orders, which is far quicker than a join.
+    (recent_lines, recent_orders), (lines_out, orders_out) = (
+        _apart(window, table),
+        _apart(settings.exclusions, table),
+    )
+    line_columns, order_columns = _columns(table)
+    filters, orders = list(recent_lines), None
+    if table:
+        orders = _within(*table, span).filter(*recent_orders)
+        filters += [Q((f"{order}__in", orders))] if recent_orders else []
+        orders = reduce(QuerySet.exclude, orders_out, orders)
+    everything, lines = (
+        _within(rows.filter(*filters), order, span)
+        for rows in (all_lines(database), counted_lines(database, lines_out))
+    )
+    some_left_out = bool(lines_out or of_a_product())
 
     def read() -> Batch:
-        total = everything.count()
-        found = fetch(lines, columns)
-        # Second, so that it knows every order that has lines.
-        known = fetch(rows, facts) if len(facts) > 1 else found
-        return Batch.of(found, known, salt, max(total - len(found), 0), needs_time=since is not None)
+        total = everything.count() if some_left_out else 0
+        found = fetch(lines, line_columns)
+        total, facts = max(total, len(found)), []
+        if orders is not None and (orders_out or len(order_columns) > 1):
+            facts = [fetch(orders, order_columns)]  # second, so that it knows every order that has lines
+        if orders_out:
+            found = found.filter(pc.is_in(found["order"], facts[0]["order"]))
+        return Batch.of(found, facts, salt, total - len(found), needs_time=since is not None)
 
     return read
 
 
 def read_categories(keys: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """The categories of each of these products that has any."""
-    settings, sold = config(), set(keys)
-    categories: dict[str, tuple[str, ...]] = {}  # not lists, which the garbage collector would keep visiting
-    if settings.category_field:
-        products = settings.product_class._default_manager.using(settings.database).order_by()
-        for product, category in products.values_list("pk", settings.category_field):
-            if category not in (None, "") and (key := str(product)) in sold:
-                categories[key] = tuple(sorted((*categories.get(key, ()), str(category))))
+    """The categories of each of these products, in their order. Equal ones share their memory."""
+    settings = config()
+    if not settings.category_field:
+        return {}
+    categories: dict[str, tuple[str, ...]] = dict.fromkeys(keys, ())
+    with_another = cache(lambda known, name: tuple(sorted((*known, name))))
+    products = settings.product_class._default_manager.using(settings.database).order_by()
+    for product, category in products.values_list("pk", settings.category_field):
+        if category not in (None, "") and (key := str(product)) in categories:
+            categories[key] = with_another(categories[key], str(category))
     return categories
 
 
-def _order_table(database: str) -> tuple[QuerySet[Any], str] | None:
-    """The orders and the name of their key, if ORDER_FIELD ends in a foreign key."""
+def _order_table(database: str) -> OrderTable | None:
+    """None unless ORDER_FIELD ends in a foreign key."""
     field = field_at(config().line_class, config().order_field)
     if not isinstance(field, ForeignKey):
         return None
-    return field.related_model._base_manager.using(database).order_by(), field.target_field.attname
+    return OrderTable(
+        field.related_model._base_manager.using(database).order_by(), field.target_field.attname
+    )
 
 
 def _within(rows: QuerySet[Any], key: str, span: OrderRange) -> QuerySet[Any]:
@@ -95,23 +118,10 @@ def _within(rows: QuerySet[Any], key: str, span: OrderRange) -> QuerySet[Any]:
     return rows.filter(**given or {f"{key}__isnull": False})
 
 
-def _lines_in(span: OrderRange, database: str, filters: list[Q], exclusions: list[Q] | None) -> QuerySet[Any]:
-    """With no exclusions, also those that are not of a product.
-
-    What concerns only the order is asked of the range's orders. PostgreSQL would scan them all for a join.
-    """
-    order, table = config().order_field, _order_table(database)
-
-    def apart(conditions: list[Q]) -> tuple[list[Q], list[Q]]:
-        moved = [table and _about_order(condition, table[0].model) for condition in conditions]
-        return [c for c, other in zip(conditions, moved, strict=True) if not other], list(filter(None, moved))
-
-    (filters, order_filters), (left_out, orders_left_out) = apart(filters), apart(exclusions or [])
-    lines = all_lines(database) if exclusions is None else counted_lines(database, left_out)
-    if table and (order_filters or orders_left_out):
-        orders = reduce(QuerySet.exclude, orders_left_out, _within(*table, span).filter(*order_filters))
-        lines = lines.filter(**{f"{order}__in": orders})
-    return _within(lines.filter(*filters), order, span)
+def _apart(conditions: Sequence[Q], table: OrderTable | None) -> tuple[list[Q], list[Q]]:
+    """Those that must be asked of the lines, and the others as conditions on orders."""
+    moved = [table and _about_order(condition, table.rows.model) for condition in conditions]
+    return [c for c, other in zip(conditions, moved, strict=True) if not other], list(filter(None, moved))
 
 
 def _about_order(condition: Any, model: type[Model]) -> Any:
@@ -128,16 +138,22 @@ def _about_order(condition: Any, model: type[Model]) -> Any:
     return (rest, value) if of_order and not any(hasattr(v, "resolve_expression") for v in values) else None
 
 
-def _facts(lines: QuerySet[Any], span: OrderRange) -> tuple[QuerySet[Any], dict[str, Column]]:
-    """Where to read times and customers: from the orders if both are there, which spares a value a line."""
+def _columns(table: OrderTable | None) -> tuple[dict[str, Column], dict[str, Column]]:
+    """Of the lines and of the orders. A time or a customer comes from the order if it is there."""
     settings = config()
-    paths = {"time": settings.time_field, "customer": settings.customer_field}
-    given = {name: path for name, path in paths.items() if path}
-    rows, key, prefix = lines, settings.order_field, f"{settings.order_field}__"
-    if (orders := _order_table(lines.db)) and all(path.startswith(prefix) for path in given.values()):
-        rows, key = _within(*orders, span), orders[1]
-        given = {name: path.removeprefix(prefix) for name, path in given.items()}
-    return rows, {
-        name: Column.time(path) if name == "time" else Column.key(F(path), field_at(rows.model, path))
-        for name, path in {"order": key, **given}.items()
+    line, order, prefix = settings.line_class, settings.order_field, f"{settings.order_field}__"
+
+    def column(name: str, model: type[Model], path: str) -> Column:
+        return Column.time(path) if name == "time" else Column.key(F(path), field_at(model, path))
+
+    of_lines = {
+        "order": column("order", line, order),
+        "product": Column.key(product_key(), field_at(line, settings.product_paths[0])),
     }
+    of_orders = {"order": column("order", table.rows.model, table.key)} if table else {}
+    for name, path in {"time": settings.time_field, "customer": settings.customer_field}.items():
+        if table and path and path.startswith(prefix):
+            of_orders[name] = column(name, table.rows.model, path.removeprefix(prefix))
+        elif path:
+            of_lines[name] = column(name, line, path)
+    return of_lines, of_orders

@@ -1,7 +1,7 @@
 from recommendations.models.decisions import CategoryDecision, Decision, HiddenProduct, Pin, Review, RuleKey
 from recommendations.models.experiments import Experiment, Visitor, VisitorOrder
 from recommendations.models.publication import Publication
-from recommendations.models.rules import Blob, Rule, RuleBlock
+from recommendations.models.rules import Blob, Rule, RuleBlock, ShardPart
 from recommendations.models.runs import MiningRun
 from recommendations.models.totals import Click, DailyTotal, Sale
 
@@ -21,6 +21,7 @@ __all__ = [
     "RuleBlock",
     "RuleKey",
     "Sale",
+    "ShardPart",
     "Visitor",
     "VisitorOrder",
 ]

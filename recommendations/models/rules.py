@@ -70,3 +70,21 @@ class Blob(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name} of {self.owner}"
+
+
+class ShardPart(models.Model):
+    """Part of the arrays that a running run's shards pass to each other."""
+
+    run = models.BigIntegerField()
+    name = models.CharField(max_length=64)
+    part = models.IntegerField()
+    data = models.BinaryField()
+
+    class Meta:
+        default_permissions = ()
+        constraints = (
+            models.UniqueConstraint(fields=("run", "name", "part"), name="recommendations_shard_part"),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.name} of run {self.run}"

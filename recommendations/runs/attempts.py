@@ -8,20 +8,19 @@ from copy import copy
 from datetime import timedelta
 from threading import Event, Thread
 
-from django.db import Error, OperationalError, connections, router
+from django.db import Error, connections, router
 
 from recommendations import store
+from recommendations.memory import release_memory
 from recommendations.models import MiningRun
 from recommendations.models.clock import database_now
 from recommendations.retention import expire
 from recommendations.runs import lease
-from recommendations.runs.memory import release_memory
 from recommendations.runs.retiring import retire
 
 logger = logging.getLogger(__name__)
 
 BEAT_SECONDS = 1.0
-BUSY_MILLISECONDS = 50
 # A run that hangs with its heart still beating would otherwise keep the lease for ever.
 DEADLINE = timedelta(hours=3)
 
@@ -135,7 +134,8 @@ def heartbeat(run: MiningRun, beat: Callable[[], None]) -> Iterator[None]:
         with suppress(lease.LeaseLost):
             while not stop.wait(BEAT_SECONDS) and time.monotonic() < deadline:
                 try:
-                    _beat_politely(beat, alias)
+                    with store.gives_way(alias):
+                        beat()
                 except Error as error:
                     logger.warning("Run %s could not renew its lease: %s", run.pk, error)
                     connections.close_all()
@@ -148,18 +148,3 @@ def heartbeat(run: MiningRun, beat: Callable[[], None]) -> Iterator[None]:
     finally:
         stop.set()
         thread.join()
-
-
-def _beat_politely(beat: Callable[[], None], alias: str) -> None:
-    """Without WAL, a write that waits for SQLite's readers locks out all new ones. So skip that beat."""
-    db = connections[alias]
-    if db.vendor != "sqlite":
-        return beat()
-    try:
-        with db.cursor() as cursor:
-            if cursor.execute("PRAGMA journal_mode").fetchone() != ("wal",):
-                cursor.execute(f"PRAGMA busy_timeout = {BUSY_MILLISECONDS}")
-        beat()
-    except OperationalError as error:
-        if "locked" not in str(error):
-            raise

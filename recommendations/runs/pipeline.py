@@ -11,7 +11,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from django.db import Error, connections, router
+from django.db import Error, router
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
@@ -24,7 +24,6 @@ from recommendations.models.clock import database_now
 from recommendations.runs import lease, publishing
 from recommendations.runs.attempts import Attempt, Watcher, attempt, tidy
 from recommendations.runs.holding import describe_hold, reason_to_hold
-from recommendations.runs.memory import release_memory
 from recommendations.runs.options import mining_options, recorded_settings
 from recommendations.runs.planning import prepare
 from recommendations.runs.reading import Reading
@@ -33,7 +32,7 @@ from recommendations.runs.threads import query_threads, side_by_side
 logger = logging.getLogger(__name__)
 Phase, State = MiningRun.Phase, MiningRun.State
 
-LEADS_A_PIECE = 25_000  # mined at once, which bounds the memory that mining takes
+PARTS_A_SHARD = 16
 RULES_A_PIECE = 100_000  # written by one thread
 
 HandOver = Callable[[Attempt, Reading, bool], None]
@@ -72,14 +71,10 @@ def mine(
             tidy()
         with work.phase(Phase.READ):
             reading = Reading.of_all_orders()
-            batches = [] if hand_over else reading.batches(work.progress)
         if hand_over:
             hand_over(work, reading, force)
             return run
-        if job := prepare(work, batches, options, force):
-            with work.phase(Phase.MINE):
-                plan = job.plan(options)
-            del job
+        if plan := prepare(work, partial(reading.read, work.progress), options, force):
             mine_and_write(work, plan)
             finish(work, plan, confirmed)
             del plan
@@ -90,15 +85,13 @@ def mine(
 def mine_and_write(work: Attempt, plan: Plan, shard: int = 0, shards: int = 1) -> None:
     """Store, unseen, the rules of this shard's part of the products whose rules can have changed."""
     run, writer = work.run, store.RuleWriter(work.run)
-    pieces: list[tuple[NDArray[Any], RuleTable]] = []
     with work.phase(Phase.MINE):
-        leads = plan.split(shards, writer.changed(plan.leads, plan.digests))[shard]
-        parts = plan.split(-(-len(leads) // LEADS_A_PIECE), leads) if len(leads) else []
-        for number, part in enumerate(parts, 1):
-            pieces += _cut(part, plan.mine(part))
-            release_memory()
-            plan.check_size(sum(len(table) for _leads, table in pieces))
-            work.progress(number / len(parts))
+        # Dealt out in turn, since slow sellers have more rules for their work than bestsellers.
+        parts = plan.split(shards * PARTS_A_SHARD, writer.changed(plan.leads, plan.digests))
+        leads = np.concatenate(parts[shard::shards])
+        table = plan.mine(leads, work.progress)
+        plan.check_size(len(table))
+        pieces = _cut(leads, table)
 
     done = count(1)
 
@@ -109,9 +102,8 @@ def mine_and_write(work: Attempt, plan: Plan, shard: int = 0, shards: int = 1) -
         return rows
 
     with work.phase(Phase.WRITE):
-        # A COPY keeps one core of the server busy, so several go side by side.
         alias = router.db_for_write(MiningRun)
-        threads = query_threads(alias) if connections[alias].vendor == "postgresql" else 1
+        threads = query_threads(alias) if store.writes_side_by_side(alias) else 1
         written = side_by_side([partial(write, *piece) for piece in pieces], threads)
     run.note(mined_products=len(leads), written_rules=sum(written))
 

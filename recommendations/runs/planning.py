@@ -2,17 +2,13 @@
 
 import json
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime, timedelta
 from hashlib import sha256
 from importlib.metadata import version
-from typing import Any, Self
 
-import numpy as np
-from numpy.typing import NDArray
-
-from mining.baskets import Baskets
+from mining.gather import recode
 from mining.ranking.fit import Plan, make_plan
 from mining.ranking.options import Options
 from mining.ranking.tuning import tune
@@ -33,46 +29,26 @@ TUNING_LASTS = timedelta(days=7)
 TUNING_HOLDS_WITHIN = 1.2  # of the number of orders that it was chosen on
 
 
-@dataclass(frozen=True)
-class Job:
-    """All that is needed to mine any product's rules. Items are the store's product codes."""
+def prepare(work: Attempt, read: Callable[[], Batch], options: Options, force: bool) -> Plan | None:
+    """None, with the run finished, if the last one mined the same orders with the same settings.
 
-    baskets: Baskets
-    categories: Mapping[str, Sequence[str]]
-    tuning: Tuning
-
-    def plan(self, options: Options) -> Plan:
-        return make_plan(self.baskets, options, self.categories, self.tuning)
-
-    def to_arrays(self) -> dict[str, NDArray[Any]]:
-        baskets = self.baskets
-        arrays = {name: getattr(baskets, name) for name in ("starts", "codes", "times", "customers")}
-        text = json.dumps([baskets.items, self.categories, self.tuning.to_json()])
-        arrays["text"] = np.frombuffer(text.encode(), np.uint8)
-        return {name: array for name, array in arrays.items() if array is not None}
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, Any]) -> Self:
-        items, categories, tuning = json.loads(arrays.pop("text").tobytes())
-        return cls(Baskets(items=items, **arrays), categories, Tuning.from_json(tuning))
-
-
-def prepare(work: Attempt, batches: list[Batch], options: Options, force: bool) -> Job | None:
-    """None, with the run finished, if the last one mined the same orders with the same settings."""
+    The plan's items are the store's product codes.
+    """
     run, now = work.run, database_now()
-    with work.phase(Phase.READ, start=1):
-        orders = Orders.join(batches)
+    with work.phase(Phase.READ):
+        orders = Orders.of(read())
         categories = read_categories(orders.baskets.items)
         run.order_count, run.line_count, run.left_out = len(orders.baskets), orders.lines, orders.left_out
         run.note(version=version("django-alsobought"))
-        others = json.dumps([run.findings.version, run.settings, categories], sort_keys=True)
+        others = json.dumps([run.findings.version, run.settings, list(categories.values())], sort_keys=True)
         run.fingerprint = sha256(orders.digest() + others.encode()).hexdigest()
     if not force and _ends_unchanged(run, now):
         return None
 
     with work.phase(Phase.TUNE):
         keys, codes = store.assign_codes(orders.baskets.items)
-        baskets = replace(orders.baskets, items=keys, codes=codes[orders.baskets.codes])
+        baskets = replace(orders.baskets, items=keys)
+        recode(baskets.codes, codes, baskets.codes)
         del orders
         last = MiningRun.stored().filter(state__in=(State.LIVE, State.PREVIOUS, State.HELD)).first()
         if last and _tuning_holds(last, run, now):
@@ -92,7 +68,8 @@ def prepare(work: Attempt, batches: list[Batch], options: Options, force: bool) 
             incremental=incremental,
             rescored_at=base.findings.rescored_at if base and incremental else now,
         )
-    return Job(baskets, categories, tuning)
+    with work.phase(Phase.MINE):
+        return make_plan(baskets, options, categories, tuning)
 
 
 def _ends_unchanged(run: MiningRun, now: datetime) -> bool:

@@ -36,7 +36,7 @@ class Reading:
         cuts = [-(-len(self.ranges) * number // shards) for number in range(shards + 1)]
         return [replace(self, ranges=self.ranges[cuts[n] : cuts[n + 1]]) for n in range(shards)]
 
-    def batches(self, progress: Progress) -> list[Batch]:
+    def read(self, progress: Progress) -> Batch:
         done, settings = count(1), config()
 
         def reported(read: Callable[[], Batch]) -> Batch:
@@ -45,7 +45,8 @@ class Reading:
             return batch
 
         jobs = [partial(reported, reader(span, self.since, self.salt)) for span in self.ranges]
-        return side_by_side(jobs, 1 if settings.source else query_threads(all_lines(settings.database).db))
+        threads = 1 if settings.source else query_threads(all_lines(settings.database).db)
+        return Batch.join(side_by_side(jobs, threads))
 
     def to_json(self) -> dict[str, Any]:
         ranges = list(map(list, self.ranges))
@@ -58,4 +59,4 @@ class Reading:
 
 
 def read_orders(progress: Progress = lambda fraction: None) -> Orders:
-    return Orders.join(Reading.of_all_orders().batches(progress))
+    return Orders.of(Reading.of_all_orders().read(progress))

@@ -1,6 +1,6 @@
 """A run that several workers share. Each reads some orders, then mines and writes some products' rules.
 
-The shard that ends a phase takes the one step that cannot be shared: it prepares the job, or publishes.
+The shard that ends a phase takes the one step that cannot be shared: it makes the plan, or publishes.
 A broker may deliver a task twice, late or never. So the run's findings say how far each shard is, and a task
 that finds its work done, or its run over, does nothing.
 """
@@ -19,6 +19,7 @@ from django.utils.translation import gettext as _
 from mining.errors import MiningError
 from mining.ranking.fit import Plan
 from mining.ranking.options import Options
+from mining.records import from_arrays, to_arrays
 from recommendations import store
 from recommendations.host.batches import Batch
 from recommendations.host.settings import config
@@ -27,7 +28,7 @@ from recommendations.models.findings import Shard
 from recommendations.runs import lease, pipeline
 from recommendations.runs.attempts import Attempt, attempt, beside_others, describe, reconnect, tidy
 from recommendations.runs.options import mining_options, recorded_settings
-from recommendations.runs.planning import Job, prepare
+from recommendations.runs.planning import prepare
 from recommendations.runs.reading import Reading
 
 logger = logging.getLogger(__name__)
@@ -52,20 +53,20 @@ def start(send: Send, work: Attempt, reading: Reading, force: bool) -> None:
 def read(send: Send, run_id: int, number: int, reading: dict[str, Any], force: bool) -> None:
     def read_part(work: Attempt, options: Options) -> None:
         with work.phase(Phase.READ):
-            batches = Reading.from_json(reading).batches(work.progress)
-            store.save_arrays(run_id, f"orders {number}", Batch.to_arrays(batches))
+            batch = Reading.from_json(reading).read(work.progress)
+            store.save_arrays(run_id, f"orders {number}", to_arrays(batch))
+
+    def join_parts(names: list[str]) -> Batch:
+        batches = [from_arrays(Batch, store.load_arrays(run_id, name)) for name in names]
+        store.drop_arrays(run_id)
+        return Batch.join(batches)
 
     if last := _take_part(run_id, Phase.READ, number, read_part):
         with attempt(last[0]) as work:
             names = [f"orders {shard.number}" for shard in _shards(work.run, Phase.READ)]
-            with work.phase(Phase.READ, start=1):
-                batches = [
-                    batch for name in names for batch in Batch.from_arrays(store.load_arrays(run_id, name))
-                ]
-                store.drop_arrays(run_id, *names)
-            if job := prepare(work, batches, mining_options(), force):
-                with work.phase(Phase.TUNE, start=1):
-                    store.save_arrays(run_id, "job", job.to_arrays())
+            if plan := prepare(work, partial(join_parts, names), mining_options(), force):
+                with work.phase(Phase.MINE):
+                    store.save_arrays(run_id, "plan", to_arrays(plan, without=["options"]))
                 _share_out(send, work, Phase.MINE, [()] * len(names))
             else:
                 pipeline.close(work)
@@ -74,7 +75,7 @@ def read(send: Send, run_id: int, number: int, reading: dict[str, Any], force: b
 def mine(run_id: int, number: int) -> None:
     def mine_part(work: Attempt, options: Options) -> Plan:
         with work.phase(Phase.MINE):
-            plan = Job.from_arrays(store.load_arrays(run_id, "job")).plan(options)
+            plan = from_arrays(Plan, store.load_arrays(run_id, "plan"), options=options)
         pipeline.mine_and_write(work, plan, number, len(_shards(work.run, Phase.MINE)))
         return plan
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from itertools import count
 from threading import Event
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from django.db import connections
 
 from mining.compiled import run_threads, thread_count
+from recommendations import store
 from recommendations.host.settings import config
 
 MOST_THREADS = 4
@@ -17,10 +18,9 @@ Result = TypeVar("Result")
 
 
 def query_threads(alias: str) -> int:
-    db: Any = connections[alias]
-    if db.in_atomic_block or (db.vendor == "sqlite" and db.is_in_memory_db()):
-        return 1  # another connection would not see what this one does
-    spare = pool.max_size - IN_USE if (pool := getattr(db, "pool", None)) else MOST_THREADS
+    if not store.seen_by_threads(alias):
+        return 1
+    spare = pool.max_size - IN_USE if (pool := getattr(connections[alias], "pool", None)) else MOST_THREADS
     return max(min(thread_count(config().options().threads), MOST_THREADS, spare), 1)
 
 

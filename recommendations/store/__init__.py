@@ -8,10 +8,11 @@ the rest with the run before. Measures are derived from the rows' counts and the
 from recommendations.store.cleaning import drop_unused
 from recommendations.store.codes import assign_codes
 from recommendations.store.disk import release_if_disk_full
+from recommendations.store.exchange import drop_arrays, load_arrays, save_arrays
 from recommendations.store.reading import RuleRecord, StoredRun, live, load
 from recommendations.store.searching import ORDERS, Matches, RuleQuery, differences, lost_leads, search
-from recommendations.store.sql import bounded_atomic
-from recommendations.store.tables import RulesGone, drop_arrays, load_arrays, save_arrays
+from recommendations.store.sql import bounded_atomic, gives_way, seen_by_threads, writes_side_by_side
+from recommendations.store.tables import RulesGone
 from recommendations.store.writing import RuleWriter, start
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "differences",
     "drop_arrays",
     "drop_unused",
+    "gives_way",
     "live",
     "load",
     "load_arrays",
@@ -34,5 +36,7 @@ __all__ = [
     "release_if_disk_full",
     "save_arrays",
     "search",
+    "seen_by_threads",
     "start",
+    "writes_side_by_side",
 ]

@@ -9,7 +9,7 @@ from django.db.models import Max
 from numpy.typing import NDArray
 
 from recommendations.models import MiningRun
-from recommendations.store import blocks, disk, sql
+from recommendations.store import blocks, disk, exchange, sql
 from recommendations.store.blocks import IDS_A_BLOCK, of_block
 from recommendations.store.codes import PRODUCTS
 from recommendations.store.reading import DIGESTS, LAYOUT, SUMMARY
@@ -35,6 +35,7 @@ class _Cleaning:
         for owner, name in tables.blobs.exclude(owner=PRODUCTS).values_list("owner", "name"):
             self._names[owner].add(name)
         self._writers: dict[int, int] = dict(tables.blocks.values_list("pk", "written_by"))
+        self._with_arrays = exchange.runs_with_arrays()
         runs = tables.runs.filter(state__in=(*MiningRun.WITH_RULES, *UNPUBLISHED))
         states = list(runs.values_list("pk", "state"))
         self._running = {run for run, state in states if state == State.RUNNING}
@@ -46,7 +47,7 @@ class _Cleaning:
         self._kept = self._finished | self._running | bases
         self._layouts = {run: unpack(data) for run in self._kept if (data := found[of_run(run)].get(LAYOUT))}
         first_ids = np.concatenate([[0], *(layout["first_id"] for layout in self._layouts.values())])
-        self._used_ids = np.unique(first_ids)[1:]
+        self._used_ids = np.sort(first_ids[first_ids > 0])
         self._allowance = self._allowed_rows()
 
     def run(self) -> None:
@@ -63,11 +64,13 @@ class _Cleaning:
             tables.drop(owner, self._names[owner])
         for owner in map(of_run, self._finished):
             tables.drop(owner, self._names[owner] - {LAYOUT, SUMMARY, DIGESTS})
+        for run in (ended := self._with_arrays - self._running):
+            exchange.drop_arrays(run)
 
         if self._unpublished and disk.was_full(tables):
             if not disk.recover(tables):
                 return
-        elif deleted or unowned or thinned:
+        elif deleted or unowned or thinned or ended:
             disk.vacuum(tables, shrink=not self._unpublished.isdisjoint(map(writers.get, deleted)))
         for block in deleted:  # last, so that a clean-up that was cut short is done again
             tables.blocks.filter(pk=block).delete()
@@ -131,7 +134,9 @@ class _Cleaning:
     def _delete_rows(self, first_ids: NDArray[np.int64], sizes: NDArray[np.int32]) -> None:
         """In plain SQL, since `delete()` would load every row if the host listens to all deletions."""
         db, batches = self._tables.db, defaultdict(list)
-        for first, stop in zip(first_ids.tolist(), (first_ids + sizes).tolist(), strict=True):
+        firsts, stops = first_ids[sizes > 0], (first_ids + sizes)[sizes > 0]
+        # Where one lead's rows end as the next's begin, one statement takes both.
+        for first, stop in np.setxor1d(firsts, stops, assume_unique=True).reshape(-1, 2).tolist():
             for start in range(first, stop, BATCH_ROWS):
                 batches[start // BATCH_ROWS].append((start, min(start + BATCH_ROWS, stop)))
         for batch in batches.values():

@@ -10,6 +10,7 @@ from contextlib import suppress
 from django.db import DatabaseError, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from recommendations.store import exchange
 from recommendations.store.tables import Tables
 
 RESERVE = "recommendations_reserve"
@@ -41,7 +42,7 @@ def vacuum(tables: Tables, shrink: bool) -> None:
             _attempt(tables.db, f"TRUNCATE {RESERVE}")
         options = f"SKIP_LOCKED {not shrink}, TRUNCATE {shrink}"
         with tables.db.cursor() as cursor:
-            cursor.execute(f"VACUUM ({options}) {tables.rule_table}, {tables.blob_table}")
+            cursor.execute(f"VACUUM ({options}) {', '.join(_names(tables))}")
 
 
 def was_full(tables: Tables) -> bool:
@@ -53,9 +54,13 @@ def recover(tables: Tables) -> bool:
     if not _older_transactions_end(tables.db):
         return False
     vacuum(tables, shrink=True)
-    for name in (tables.rule_table, tables.blob_table):  # a vacuum never shrinks an index
+    for name in _names(tables):  # a vacuum never shrinks an index
         _attempt(tables.db, f"REINDEX TABLE {name}")
     return True
+
+
+def _names(tables: Tables) -> tuple[str, ...]:
+    return tables.rule_table, tables.blob_table, exchange.TABLE
 
 
 def _older_transactions_end(db: BaseDatabaseWrapper) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.exceptions import EmptyResultSet
 from django.db.backends.base.base import BaseDatabaseWrapper
-from django.db.models import CharField, F, Field, FloatField, Func, IntegerField, Lookup, TextField
+from django.db.models import Aggregate, CharField, F, Field, FloatField, Func, IntegerField, Lookup, TextField
 from django.db.models.sql.compiler import SQLCompiler
 
 Sql = tuple[str, list[Any]]
@@ -67,6 +67,23 @@ class Seconds(Func):
         self, compiler: SQLCompiler, connection: BaseDatabaseWrapper, *args: Any, **kwargs: Any
     ) -> Any:
         return super().as_sql(compiler, connection, template=_SECONDS[connection.vendor])
+
+
+class CommaJoined(Aggregate):
+    """The values, with commas between, and nothing for a null."""
+
+    template = "GROUP_CONCAT(COALESCE(%(expressions)s, ''))"  # quicker than with any other separator
+    output_field = TextField()
+    empty_result_set_value = None
+
+    @staticmethod
+    def is_safe_in(db: BaseDatabaseWrapper) -> bool:
+        """MySQL would cut a long text short without an error."""
+        return db.vendor in ("postgresql", "sqlite")
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        template = "STRING_AGG(COALESCE((%(expressions)s)::text, ''), ',')"
+        return self.as_sql(compiler, connection, template=template)
 
 
 class JsonArray(Func):

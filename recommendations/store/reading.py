@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
+from mining.records import from_arrays
 from recommendations.models import MiningRun, Rule
 from recommendations.store.blocks import PLAIN, spans, within
 from recommendations.store.codes import PRODUCTS, keys_in
@@ -137,5 +138,5 @@ def read_run(tables: Tables, run_id: int) -> StoredRun:
     layout, summary = (unpack(found[of_run(run_id)].get(name)) for name in (LAYOUT, SUMMARY))
     keys = keys_in(found[PRODUCTS])[: len(layout["size"])]
     return StoredRun(
-        run_id, tables.alias, Summary.from_arrays(summary), keys, layout["size"], layout["first_id"]
+        run_id, tables.alias, from_arrays(Summary, summary), keys, layout["size"], layout["first_id"]
     )

@@ -1,4 +1,4 @@
-"""What each database does in its own way: bulk inserts, and ending a stalled transaction."""
+"""What each database does in its own way: bulk inserts, locks, and connections side by side."""
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,12 +8,13 @@ from itertools import groupby
 from typing import Any
 
 import numpy as np
-from django.db import Error, connections, transaction
+from django.db import Error, OperationalError, connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from numpy.typing import NDArray
 
 SQLITE_VARIABLES = 999  # the lowest limit among common builds
 SQLITE_PAUSE = 0.25  # after a write, as a share of the time that it took
+SQLITE_BRIEF_WAIT = 50  # milliseconds
 MYSQL_ROWS = 2000  # a statement, well inside the default max_allowed_packet
 COPY_HEADER, COPY_TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
@@ -53,6 +54,21 @@ def copy(db: BaseDatabaseWrapper, table: str, names: Iterable[str], options: str
         else:
             with cursor.copy(sql) as stream:
                 stream.write(data)
+
+
+@contextmanager
+def binary_cursor(alias: str) -> Iterator[Any]:
+    """For long bytes. Django's own cursor has psycopg 3 spell them in hexadecimal, both ways."""
+    db = connections[alias]
+    with db.cursor() as cursor, db.wrap_database_errors:
+        if db.vendor != "postgresql" or hasattr(cursor, "copy_expert"):
+            yield cursor
+            return
+        import psycopg
+
+        with psycopg.Cursor(db.connection) as binary:
+            binary.format = psycopg.pq.Format.BINARY
+            yield binary
 
 
 def insert_values(db: BaseDatabaseWrapper, table: str, columns: Mapping[str, Any]) -> None:
@@ -112,3 +128,32 @@ def bounded_atomic(alias: str, seconds: int) -> Iterator[None]:
         if mariadb:
             with suppress(Error), db.cursor() as cursor:
                 cursor.execute("SET idle_write_transaction_timeout = DEFAULT")
+
+
+@contextmanager
+def gives_way(alias: str) -> Iterator[None]:
+    """For a write that may be skipped: without WAL, one that waits for SQLite's readers locks out new ones.
+
+    The shorter wait stays with this thread's connection.
+    """
+    db = connections[alias]
+    try:
+        if db.vendor == "sqlite":
+            with db.cursor() as cursor:
+                if cursor.execute("PRAGMA journal_mode").fetchone() != ("wal",):
+                    cursor.execute(f"PRAGMA busy_timeout = {SQLITE_BRIEF_WAIT}")
+        yield
+    except OperationalError as error:
+        if db.vendor != "sqlite" or "locked" not in str(error):
+            raise
+
+
+def seen_by_threads(alias: str) -> bool:
+    """Whether another thread's connection would see what this one's does."""
+    db: Any = connections[alias]
+    return not db.in_atomic_block and not (db.vendor == "sqlite" and db.is_in_memory_db())
+
+
+def writes_side_by_side(alias: str) -> bool:
+    """A COPY keeps one core of the server busy, so several at once are quicker."""
+    return connections[alias].vendor == "postgresql"

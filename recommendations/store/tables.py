@@ -89,19 +89,6 @@ def unpack(data: bytes | None) -> dict[str, NDArray[Any]]:
     return dict(np.load(BytesIO(data), allow_pickle=False))
 
 
-def save_arrays(run_id: int, name: str, arrays: Arrays) -> None:
-    """Keep arrays for other processes, for as long as the run is running."""
-    Tables().put(of_run(run_id), {name: pack(arrays)})
-
-
-def load_arrays(run_id: int, name: str) -> dict[str, NDArray[Any]]:
-    return Tables().arrays(run_id, name)
-
-
-def drop_arrays(run_id: int, *names: str) -> None:
-    Tables().drop(of_run(run_id), names)
-
-
 def resized(by_code: NDArray[Any], length: int) -> NDArray[Any]:
     """For another run's number of products. Those that it did not know yet get zeros."""
     return np.pad(by_code[:length], (0, max(length - len(by_code), 0)))

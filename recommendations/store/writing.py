@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
+from mining.records import to_arrays
 from recommendations.models import MiningRun
 from recommendations.store import blocks, sql
 from recommendations.store.reading import DIGESTS, LAYOUT, SUMMARY, StoredRun, read_run
@@ -95,7 +96,7 @@ class RuleWriter:
         stored = {
             LAYOUT: pack({"first_id": by_lead["first_id"], "size": by_lead["size"]}),
             DIGESTS: pack({"rules": by_lead["digest"], "plan": plan_digests}),
-            SUMMARY: pack(summary.to_arrays()),
+            SUMMARY: pack(to_arrays(summary)),
         }
         tables.put(of_run(self._run_id), stored)
         return read_run(tables, self._run_id)

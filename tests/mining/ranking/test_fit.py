@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from mining import Baskets, Recommender
-from mining.ranking.fit import make_plan
+from mining.ranking.fit import Plan, make_plan
 from mining.ranking.options import Options
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
+from mining.records import from_arrays, to_arrays
 from tests.mining.ranking.shops import (
     assert_same_rules,
     kit_orders,
@@ -32,8 +33,8 @@ def test_rules_are_the_same_for_any_shards_threads_and_batches(orders, options, 
     baskets = with_customers(orders)
     expected = make_plan(baskets, Options(threads=1, **options)).mine()
     monkeypatch.setattr("mining.ranking.miner.BATCH_WORK", 20_000)
-    monkeypatch.setattr("mining.ranking.miner.SEARCH_WORK", 90_000)
-    plan = make_plan(baskets, Options(threads=3, **options))
+    arrays = to_arrays(make_plan(baskets, Options(threads=2, **options)), without=["options"])
+    plan = from_arrays(Plan, arrays, options=Options(threads=3, **options))
     assert len(expected) > 0
     assert_same_rules(RuleTable.join([plan.mine(leads) for leads in plan.split(shards)]), expected)
 
@@ -55,7 +56,7 @@ def test_shards_are_balanced():
 def test_only_the_items_of_new_orders_and_of_their_customers_get_new_digests(orders):
     new = [(None, ["p1", "p2"]), (7, ["p3"])]
     before, after = (make_plan(with_customers(each), Options()) for each in (orders, orders + new))
-    changed = {before.baskets.items[code] for code in np.flatnonzero(before.digests != after.digests)}
+    changed = {with_customers(orders).items[code] for code in np.flatnonzero(before.digests != after.digests)}
     assert changed == {"p1", "p2", "p3"}.union(*(items for customer, items in orders if customer == 7))
 
 
@@ -77,9 +78,9 @@ def test_the_digests_of_rules_follow_counts_and_not_scores(orders):
 
 def test_a_summary_survives_as_plain_arrays(orders):
     summary = Recommender.fit(with_customers(orders), {"p1": ["a"], "p2": ["b", "c"]}).book.summary
-    again = Summary.from_arrays(summary.to_arrays())
+    again = from_arrays(Summary, to_arrays(summary))
     assert (again.categories, again.weights, again.rank_by) == (("a", "b", "c"), summary.weights, "blend")
-    np.testing.assert_equal(again.to_arrays(), summary.to_arrays())
+    np.testing.assert_equal(to_arrays(again), to_arrays(summary))
 
 
 def test_the_report_is_strict_json():

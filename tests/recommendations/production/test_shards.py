@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import redis
 
+from mining.records import to_arrays
 from recommendations import store
 from recommendations.models import MiningRun, Publication
 from recommendations.runs import lease
@@ -30,7 +31,7 @@ def arrays_left():
     """What shards passed to each other, in any run."""
     left = []
     for run in MiningRun.objects.all():
-        for name in ("orders 0", "orders 1", "orders 2", "job"):
+        for name in ("orders 0", "orders 1", "orders 2", "plan"):
             try:
                 left.append(store.load_arrays(run.pk, name))
             except store.RulesGone:
@@ -47,11 +48,11 @@ def assert_failed_whole(why):
 def assert_as_from_one_process(run):
     assert (run.state, arrays_left()) == ("live", [])
     scores = not run.findings.incremental
-    found, summary = rules(run, scores), store.load(run.pk).summary.to_arrays()
+    found, summary = rules(run, scores), to_arrays(store.load(run.pk).summary)
     alone = mine(force=True)
     assert found == rules(alone, scores) != []
     assert run.fingerprint == alone.fingerprint
-    np.testing.assert_equal(summary, store.load(alone.pk).summary.to_arrays())
+    np.testing.assert_equal(summary, to_arrays(store.load(alone.pk).summary))
 
 
 @pytest.mark.parametrize(
@@ -128,11 +129,11 @@ def test_a_time_limit_on_a_shard_fails_the_run(shop, site):
 
 
 def test_a_shard_that_keeps_raising_fails_the_run_with_its_error(shop, site):
-    trap = site.trap("job is saved")
+    trap = site.trap("plan is saved")
     site.worker()
     site.send()
     trap.caught()
-    store.drop_arrays(MiningRun.objects.first().pk, "job")
+    store.drop_arrays(MiningRun.objects.first().pk)
     trap.open()
     assert_failed_whole("failed 3 times. RulesGone")
 
@@ -148,7 +149,7 @@ def test_workers_with_different_settings_fail_the_run(shop, site):
     assert_failed_whole("different RECOMMENDATIONS")
 
 
-@pytest.mark.parametrize("point", [*BOTH_PHASES, "job is saved", "written"])
+@pytest.mark.parametrize("point", [*BOTH_PHASES, "plan is saved", "written"])
 def test_the_next_run_clears_up_after_a_killed_worker(shop, site, point):
     trap = site.trap(point)
     worker = site.worker()

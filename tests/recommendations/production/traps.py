@@ -64,7 +64,7 @@ class Trapper(AppConfig):
             "publishing": (publishing, "_announce", None),  # all is changed, and nothing committed
             "retiring": (attempts.Attempt, "progress", about_to_retire),
             "shard has read": (store, "save_arrays", saved("orders")),
-            "job is saved": (store, "save_arrays", saved("job")),
+            "plan is saved": (store, "save_arrays", saved("plan")),
             "shard has written": (pipeline, "mine_and_write", None),
         }[point]
         original = getattr(owner, name)

@@ -10,6 +10,7 @@ from django.db import connection
 from django.db.models import F, Q
 from django.utils import timezone
 
+from mining.records import from_arrays, to_arrays
 from recommendations.host import reading
 from recommendations.host.batches import Batch, Orders
 from recommendations.runs.reading import Reading, read_orders
@@ -71,8 +72,8 @@ def test_the_baskets_do_not_depend_on_how_the_lines_come(
 
     monkeypatch.setattr(reading, "ORDERS_A_RANGE", 7)
     parts = [Reading.from_json(part.to_json()) for part in Reading.of_all_orders().split(9)]
-    passed = [Batch.from_arrays(Batch.to_arrays(part.batches(lambda fraction: None))) for part in parts]
-    assert Orders.join([batch for batches in passed for batch in batches]).digest() == orders.digest()
+    passed = [from_arrays(Batch, to_arrays(part.read(lambda fraction: None))) for part in parts]
+    assert Orders.of(Batch.join(passed)).digest() == orders.digest()
 
     given = source(*OrderLine.objects.values_list("order", "product", "order__placed_at", "order__customer"))
     assert contents(given) == contents(orders)
@@ -118,7 +119,7 @@ def test_an_order_of_deleted_products_is_no_basket(place_orders):
 def test_batches_name_no_customer_and_two_runs_cannot_be_linked(place_orders, configure, path):
     configure(CUSTOMER_FIELD=path)
     place_orders([["tea"]] * 3, customers=["ann", "bob", "ann"])
-    (first,), (second,) = (Reading.of_all_orders().batches(lambda fraction: None) for _ in range(2))
+    first, second = (Reading.of_all_orders().read(lambda fraction: None) for _ in range(2))
     assert first.customers[0] == first.customers[2] != first.customers[1]
     keys = Order.objects.values_list("customer", flat=True)
     assert set(first.customers.tolist()).isdisjoint([*keys, *second.customers.tolist()])

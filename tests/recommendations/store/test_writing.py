@@ -236,10 +236,11 @@ def test_rows_that_a_stalled_writer_adds_to_a_deleted_block_are_found():
 
 def test_arrays_pass_between_shards_and_go_when_the_run_ends():
     run = begin_run([])
-    for size in (5000, 2000):
-        store.save_arrays(run.pk, "baskets", {"codes": np.arange(size)})
+    arrays = {"codes": np.arange(3_000_000)[::2], "keys": np.array([b"tea", b""]), "none": np.empty((0, 3))}
+    store.save_arrays(run.pk, "baskets", arrays | {"total": np.asarray(7)})
+    store.save_arrays(run.pk, "baskets", {"codes": np.arange(5)})  # as a shard that is delivered twice
     store.drop_unused()
-    assert store.load_arrays(run.pk, "baskets")["codes"].tolist() == list(range(2000))
+    np.testing.assert_equal(store.load_arrays(run.pk, "baskets"), arrays | {"total": 7})
     end(run, "live")
     with pytest.raises(store.RulesGone):
         store.load_arrays(run.pk, "baskets")
