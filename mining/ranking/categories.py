@@ -15,7 +15,7 @@ from mining.errors import InputError
 from mining.gather import gather
 from mining.ranking.purchases import Ints, Longs
 from mining.ranking.rules import RuleTable
-from mining.ranking.summary import spans
+from mining.spans import spans
 
 ItemCategories = Mapping[Any, Iterable[Hashable]]
 

@@ -21,6 +21,7 @@ from mining.ranking.sales import Sales, ages
 from mining.ranking.summary import Summary
 from mining.ranking.sums import basket_hashes, by_item
 from mining.ranking.weights import Tuning
+from mining.search.ranked import check_lines
 from mining.validation import whole_number
 
 BASKET_WEIGHTING = 0.75
@@ -126,6 +127,7 @@ def make_plan(
 
 
 def _fitting(baskets: Baskets, most_items: int) -> Baskets:
+    check_lines(baskets)
     fits = np.diff(baskets.starts) <= most_items
     kept = baskets if fits.all() else baskets.select(fits)
     # numba compiles a kernel anew for each type of array.

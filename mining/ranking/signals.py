@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mining.ranking.history import MOST_ORDERS, History
 from mining.ranking.rules import RuleTable
-from mining.ranking.summary import Summary, spans
+from mining.ranking.summary import Summary
 from mining.ranking.votes import (
     NOTHING,
     Items,
@@ -21,6 +21,7 @@ from mining.ranking.votes import (
     strongest,
 )
 from mining.ranking.weights import Weights
+from mining.spans import spans
 
 Floats = NDArray[np.float64]
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mining.metrics import Metrics
 from mining.ranking.rules import RuleTable
 from mining.ranking.weights import Weights
+from mining.spans import spans
 
 Codes = NDArray[np.int32]
 
@@ -88,15 +89,3 @@ class Summary:
         categories = self.category_codes[places]
         sizes = np.bincount(categories, minlength=len(self.categories))
         return np.append(0, sizes.cumsum()), self.bestsellers[owner[categories.argsort(kind="stable")]]
-
-
-def spans(
-    starts: NDArray[Any], rows: NDArray[Any], most: int | None = None
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The places `starts[row]:starts[row + 1]` of each row, or their first `most`, and whose each is."""
-    firsts = starts[rows]
-    sizes = starts[rows + 1] - firsts
-    if most is not None:
-        sizes = np.minimum(sizes, most)
-    owner = np.repeat(np.arange(len(rows)), sizes)
-    return np.arange(len(owner)) + (firsts - sizes.cumsum() + sizes)[owner], owner

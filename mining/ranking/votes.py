@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.ranking.rules import RuleTable
-from mining.ranking.summary import Summary, spans
+from mining.ranking.summary import Summary
+from mining.spans import spans
 
 Items = NDArray[np.intp]
 

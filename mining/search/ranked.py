@@ -34,12 +34,16 @@ class RankedBaskets:
     basket_count: int
 
 
+def check_lines(baskets: Baskets) -> None:
+    if max(len(baskets.codes), len(baskets)) > MAX_LINES:
+        raise InputError(f"At most {MAX_LINES:,} order lines and baskets can be mined at once.")
+
+
 def rank_baskets(
     baskets: Baskets, thresholds: NDArray[np.int64], allowed: NDArray[np.bool_], budget: Budget
 ) -> RankedBaskets:
     """Keep only the allowed items that could be in a frequent itemset."""
-    if max(len(baskets.codes), len(baskets)) > MAX_LINES:
-        raise InputError(f"At most {MAX_LINES:,} order lines and baskets can be mined at once.")
+    check_lines(baskets)
     starts = read_only(baskets.starts, np.int64)
     lines = read_only(baskets.codes, np.int32).view(np.uint32)
     block_lines = max(BLOCK_LINES, 16 * len(baskets.items))

@@ -55,35 +55,24 @@ def reader(span: OrderRange, since: datetime | None, salt: str) -> Callable[[], 
     settings = config()
     if source := settings.source:
         return lambda: read_source(source(), since, salt)
-    database, order, time = all_lines(settings.database).db, settings.order_field, settings.time_field
+    database = all_lines(settings.database).db
     table = _order_table(database)
-    window = [Q((f"{time}__gte", since)) | Q((f"{time}__isnull", True))] if since else []
     # What concerns only the order is asked of the range's orders, which is far quicker than a join.
-    (recent_lines, recent_orders), (lines_out, orders_out) = (
-        _apart(window, table),
-        _apart(settings.exclusions, table),
-    )
+    lines_out, orders_out = _apart(settings.exclusions, table)
     line_columns, order_columns = _columns(table)
-    filters, orders = list(recent_lines), None
-    if table:
-        orders = _within(*table, span).filter(*recent_orders)
-        filters += [Q((f"{order}__in", orders))] if recent_orders else []
-        orders = reduce(QuerySet.exclude, orders_out, orders)
-    everything, lines = (
-        _within(rows.filter(*filters), order, span)
-        for rows in (all_lines(database), counted_lines(database, lines_out))
-    )
-    some_left_out = bool(lines_out or of_a_product())
+    lines = _recent(counted_lines(database, lines_out), span, since, table)
+    everything = _recent(all_lines(database), span, since, table) if lines_out or of_a_product() else None
+    orders = None
+    if table and (orders_out or len(order_columns) > 1):
+        orders = reduce(QuerySet.exclude, orders_out, _within(*table, span))
 
     def read() -> Batch:
-        total = everything.count() if some_left_out else 0
+        total = 0 if everything is None else everything.count()
         found = fetch(lines, line_columns)
-        total, facts = max(total, len(found)), []
-        if orders is not None and (orders_out or len(order_columns) > 1):
-            facts = [fetch(orders, order_columns)]  # second, so that it knows every order that has lines
-        if orders_out:
-            found = found.filter(pc.is_in(found["order"], facts[0]["order"]))
-        return Batch.of(found, facts, salt, total - len(found), needs_time=since is not None)
+        # After the lines, so that it knows every order that has any.
+        facts = [] if orders is None else [fetch(orders, order_columns)]
+        kept = found.filter(pc.is_in(found["order"], facts[0]["order"])) if orders_out else found
+        return Batch.of(kept, facts, salt, max(total, len(found)) - len(kept), needs_time=since is not None)
 
     return read
 
@@ -116,6 +105,18 @@ def _within(rows: QuerySet[Any], key: str, span: OrderRange) -> QuerySet[Any]:
     limits = {f"{key}__gte": span.start, f"{key}__lt": span.stop}
     given: dict[str, Any] = {lookup: limit for lookup, limit in limits.items() if limit is not None}
     return rows.filter(**given or {f"{key}__isnull": False})
+
+
+def _recent(
+    lines: QuerySet[Any], span: OrderRange, since: datetime | None, table: OrderTable | None
+) -> QuerySet[Any]:
+    """The lines in the range, without those from before `since`."""
+    order, time = config().order_field, config().time_field
+    window = [Q((f"{time}__gte", since)) | Q((f"{time}__isnull", True))] if since else []
+    of_lines, of_orders = _apart(window, table)
+    if table and of_orders:
+        of_lines.append(Q((f"{order}__in", _within(*table, span).filter(*of_orders))))
+    return _within(lines.filter(*of_lines), order, span)
 
 
 def _apart(conditions: Sequence[Q], table: OrderTable | None) -> tuple[list[Q], list[Q]]:

@@ -36,9 +36,9 @@ class Attempt:
         self.alias = router.db_for_write(MiningRun)
 
     @contextmanager
-    def phase(self, phase: MiningRun.Phase, start: float = 0) -> Iterator[None]:
+    def phase(self, phase: MiningRun.Phase) -> Iterator[None]:
         self.run.phase = phase
-        self.progress(start)
+        self.progress(0)
         started = time.perf_counter()
         yield
         release_memory()

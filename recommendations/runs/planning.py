@@ -52,12 +52,9 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options, force: b
         del orders
         last = MiningRun.stored().filter(state__in=(State.LIVE, State.PREVIOUS, State.HELD)).first()
         if last and _tuning_holds(last, run, now):
-            tuned = last.findings
-            tuning, base = (
-                Tuning.from_json(tuned.tuning),
-                None if force or _scores_are_old(last, now) else last,
-            )
-            run.note(tuned_at=tuned.tuned_at, tuned_on_orders=tuned.tuned_on_orders)
+            tuning = Tuning.from_json(last.findings.tuning)
+            base = None if force or _scores_are_old(last, now) else last
+            run.note(tuned_at=last.findings.tuned_at, tuned_on_orders=last.findings.tuned_on_orders)
         else:
             tuning, base = tune(baskets, options, categories), None
             run.note(tuned_at=now, tuned_on_orders=run.order_count)
@@ -68,7 +65,6 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options, force: b
             incremental=incremental,
             rescored_at=base.findings.rescored_at if base and incremental else now,
         )
-    with work.phase(Phase.MINE):
         return make_plan(baskets, options, categories, tuning)
 
 

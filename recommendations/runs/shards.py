@@ -65,7 +65,7 @@ def read(send: Send, run_id: int, number: int, reading: dict[str, Any], force: b
         with attempt(last[0]) as work:
             names = [f"orders {shard.number}" for shard in _shards(work.run, Phase.READ)]
             if plan := prepare(work, partial(join_parts, names), mining_options(), force):
-                with work.phase(Phase.MINE):
+                with work.phase(Phase.TUNE):
                     store.save_arrays(run_id, "plan", to_arrays(plan, without=["options"]))
                 _share_out(send, work, Phase.MINE, [()] * len(names))
             else:

@@ -79,16 +79,6 @@ def read_blocks(
             yield block_id, found.pop(of_block(block_id), {})
 
 
-def spans(starts: NDArray[Any], sizes: NDArray[Any]) -> NDArray[np.int64]:
-    """The numbers of several ranges, one range after the other.
-
-    >>> spans(np.array([10, 5]), np.array([2, 3])).tolist()
-    [10, 11, 5, 6, 7]
-    """
-    numbers: NDArray[np.int64] = np.repeat(starts - (np.cumsum(sizes, dtype=np.int64) - sizes), sizes)
-    return numbers + np.arange(len(numbers))
-
-
 def within(values: NDArray[Any], rising: NDArray[Any]) -> NDArray[np.bool_]:
     """`np.isin`, without sorting again what is sorted."""
     if len(values):

@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
 from mining.records import from_arrays
+from mining.spans import ranges
 from recommendations.models import MiningRun, Rule
-from recommendations.store.blocks import PLAIN, spans, within
+from recommendations.store.blocks import PLAIN, within
 from recommendations.store.codes import PRODUCTS, keys_in
 from recommendations.store.tables import RulesGone, Tables, of_run, unpack
 
@@ -70,7 +71,7 @@ class StoredRun:
     def table(self, codes: Iterable[int]) -> RuleTable:
         """The rules filed under these leads."""
         leads = np.array(sorted(set(codes)), np.intp)
-        return self._read(spans(self.first_ids[leads], self.sizes[leads]))
+        return self._read(ranges(self.first_ids[leads], self.sizes[leads]))
 
     def tables(self, codes: Iterable[int]) -> dict[int, RuleTable]:
         leads = sorted(set(codes))

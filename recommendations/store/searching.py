@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.ranking.rules import RuleTable
+from mining.spans import ranges
 from recommendations.models import RuleKey
 from recommendations.store import blocks
 from recommendations.store.reading import DIGESTS, RuleRecord, StoredRun
@@ -275,6 +276,6 @@ def _scan(stored: StoredRun, leads: Mask, columns: set[str]) -> Iterator[tuple[N
         if not ours.all():
             table = table.take(np.repeat(ours, contents["size"]))
         missing -= len(table)
-        yield blocks.spans(stored.starts[contents["lead"][ours]], contents["size"][ours]), table
+        yield ranges(stored.starts[contents["lead"][ours]], contents["size"][ours]), table
     if missing:
         raise RulesGone(f"The rules of run {stored.run_id} are no longer kept.")

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
 from mining.records import to_arrays
+from mining.spans import ranges
 from recommendations.models import MiningRun
 from recommendations.store import blocks, sql
 from recommendations.store.reading import DIGESTS, LAYOUT, SUMMARY, StoredRun, read_run
@@ -75,7 +76,7 @@ class RuleWriter:
         for some in np.split(leads, np.flatnonzero(np.diff(before // BLOCK_RULES)) + 1) if len(leads) else ():
             contents = np.zeros(len(some), blocks.ENTRY)
             contents["lead"], contents["size"], contents["digest"] = some, sizes[some], digests[some]
-            rules = table.take(blocks.spans(firsts[some], sizes[some]))
+            rules = table.take(ranges(firsts[some], sizes[some]))
             self._write_block(contents, rules, progress)
             written += len(rules)
         return written

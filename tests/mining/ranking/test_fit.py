@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from mining import Baskets, Recommender
+from mining import Baskets, InputError, Recommender
 from mining.ranking.fit import Plan, make_plan
 from mining.ranking.options import Options
 from mining.ranking.rules import RuleTable
@@ -45,6 +45,12 @@ def test_more_shards_than_items(orders):
     parts = plan.split(8)
     assert len(parts) == 8
     assert_same_rules(RuleTable.join(list(map(plan.mine, parts))), plan.mine())
+
+
+def test_more_lines_than_the_search_can_address_are_refused(monkeypatch):
+    monkeypatch.setattr("mining.search.ranked.MAX_LINES", 3)
+    with pytest.raises(InputError, match="At most 3 order lines"):
+        make_plan(Baskets.from_lists([["a", "b"], ["a", "b"]]), Options())
 
 
 def test_shards_are_balanced():

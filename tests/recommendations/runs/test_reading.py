@@ -109,6 +109,17 @@ def test_exclusions_mean_what_they_mean_to_django(place_orders, configure, monke
     assert orders.left_out["excluded_lines"] == 12 - orders.lines
 
 
+def test_a_time_on_the_order_goes_with_a_customer_on_the_line(place_orders, configure):
+    place_orders([["tea", "gone"]], status="cancelled")["gone"].delete()
+    place_orders([["tea"], ["mug"]], placed_at="2024-02-01T00:00Z")
+    place_orders([["mug"]], placed_at="2024-01-01T00:00Z")
+    configure(CUSTOMER_FIELD="product__name")
+    orders = read_orders()
+    assert orders.baskets.customers.tolist() == [0, 1, 0]
+    assert np.diff(orders.baskets.times).tolist() == [31 * 86400, 0]
+    assert orders.left_out == {"excluded_lines": 2, "lines_without_product": 0, "lines_without_time": 0}
+
+
 def test_an_order_of_deleted_products_is_no_basket(place_orders):
     place_orders([["gone"], ["gone", "tea"]])["gone"].delete()
     orders = read_orders()

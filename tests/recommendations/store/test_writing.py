@@ -246,6 +246,17 @@ def test_arrays_pass_between_shards_and_go_when_the_run_ends():
         store.load_arrays(run.pk, "baskets")
 
 
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="PostgreSQL's log")
+def test_arrays_that_shards_pass_stay_out_of_the_log():
+    run = begin_run([])
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_current_wal_insert_lsn()::text")
+        before = cursor.fetchone()
+        store.save_arrays(run.pk, "baskets", {"codes": np.random.default_rng(0).random(1_000_000)})
+        cursor.execute("SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", before)
+        assert cursor.fetchone()[0] < 1_000_000
+
+
 @pytest.mark.skipif(connection.vendor != "sqlite", reason="SQLite's limit")
 def test_the_lowest_limit_on_variables_is_enough():
     usual = connection.connection.setlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER, 999)
