@@ -57,14 +57,13 @@ class Purchases:
 
     def holders(self, leads: Ints) -> Ints:
         """The orders in which each of the leads was bought, lead after lead."""
-        ends = self.counts[leads].cumsum()
-        cursors = np.full(len(self.counts), -1, np.int32)
-        cursors[leads] = ends - self.counts[leads]
-        holders = np.empty(ends[-1] if len(leads) else 0, np.int32)
-        _list_holders(
-            self.starts, self.codes, self.is_first, self.buyers.argsort(kind="stable"), cursors, holders
-        )
-        return holders
+        counts = self.counts[leads]
+        holders = np.empty(counts.sum() + 1, np.int32)
+        cursors = np.full(len(self.counts), len(holders) - 1, np.uint32)
+        cursors[leads] = counts.cumsum() - counts
+        by_buyer = self.buyers.argsort(kind="stable")
+        _list_holders(self.starts, self.codes, self.is_first, by_buyer, cursors, holders)
+        return holders[:-1]
 
     def visits(self, leads: Ints, holders: Ints) -> Visits:
         """A copy, since it is read several times and the orders lie far apart."""
@@ -94,14 +93,15 @@ def count_in(baskets: Baskets) -> tuple[int, Longs, Floats]:
 
 @kernel
 def _list_holders(
-    starts: Longs, codes: Ints, is_first: Flags, orders: Longs, cursors: Ints, holders: Ints
+    starts: Longs, codes: Ints, is_first: Flags, orders: Longs, cursors: NDArray[np.uint32], holders: Ints
 ) -> None:
+    """Other items' cursors stay on the last place, a spare one. That is quicker than asking for each line."""
     for order in orders:
         for line in range(np.uint64(starts[order]), np.uint64(starts[order + 1])):
-            code = np.uint32(codes[line])
-            if cursors[code] >= 0 and (not len(is_first) or is_first[line]):
-                holders[np.uint32(cursors[code])] = order
-                cursors[code] += 1
+            if not len(is_first) or is_first[line]:
+                code = np.uint32(codes[line])
+                place = cursors[code]
+                holders[place], cursors[code] = order, place + (place != len(holders) - 1)
 
 
 @kernel
