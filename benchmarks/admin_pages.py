@@ -2,7 +2,8 @@
 
     python -m benchmarks.admin_pages [sqlite] [postgresql]
 
-Each time is the second of two whole requests. The admin keeps no cache of its own.
+Each time is the second of two whole requests. The admin keeps no cache of its own, but the count of the most
+suggested products uses serving's, so it is also timed with that cache empty, as it is after a run.
 """
 
 import multiprocessing
@@ -26,6 +27,7 @@ COLOURS, THINGS = ("red", "blue", "green", "white"), 100
 
 PAGES = {
     "overview": "miningrun/",
+    "most suggested, which the overview fetches": "miningrun/suggested/",
     "rules": "rule/",
     "rules, page 20,000": "rule/?page=20000",
     "rules by lift": "rule/?order=-lift",
@@ -57,7 +59,7 @@ def main() -> None:
         results = pool.map(_on, vendors, chunksize=1)
     print(f"| page, {PRODUCTS * RULES_EACH:,} rules | queries | {', ms | '.join(vendors)}, ms |")
     print("|---|---:|" + "---:|" * len(vendors))
-    for name in PAGES:
+    for name in results[0]:
         queries, seconds = zip(*(result[name] for result in results), strict=True)
         print(f"| {name} | {max(queries)} | {' | '.join(f'{1000 * each:,.0f}' for each in seconds)} |")
 
@@ -131,6 +133,8 @@ def measure(pages: dict[str, str]) -> dict[str, tuple[int, float]]:
     from django.test import Client
     from django.test.utils import CaptureQueriesContext
 
+    from recommendations.serving import cache
+
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.get())
     results = {}
@@ -138,7 +142,10 @@ def measure(pages: dict[str, str]) -> dict[str, tuple[int, float]]:
         with CaptureQueriesContext(connection) as queries:
             _get(client, address)
         results[name] = len(queries), _get(client, address)
-    return results
+    cache.forget()
+    with CaptureQueriesContext(connection) as queries:
+        seconds = _get(client, "miningrun/suggested/")
+    return results | {"most suggested, first after a run": (len(queries), seconds)}
 
 
 def _get(client: Any, address: str) -> float:

@@ -78,7 +78,7 @@ class TabbedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             for page, (label, setting) in TABS.items()
             if self.may_view(request, page.partition("_")[0]) and (not setting or getattr(config(), setting))
         ]
-        return {"tabs": tabs, "title": TABS[current][0], "is_nav_sidebar_enabled": False}
+        return {"tabs": tabs, "tab_label": TABS[current][0], "is_nav_sidebar_enabled": False}
 
 
 class ReportAdmin(TabbedAdmin):
@@ -110,5 +110,5 @@ class ReportAdmin(TabbedAdmin):
         request.current_app = self.admin_site.name
         shared = self.admin_site.each_context(request) | self.tab_context(request, tab)
         shared |= {"opts": self.opts, "subtitle": None, "may_change": self.has_change_permission(request)}
-        shared |= {"may_make": may_make(request), "may_undo": may_undo(request)}
+        shared |= {"may_make": may_make(request), "may_undo": may_undo(request), "title": shared["tab_label"]}
         return TemplateResponse(request, f"admin/recommendations/{template}.html", shared | context)

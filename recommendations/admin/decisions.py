@@ -42,15 +42,20 @@ class DecisionAdmin(DeleteManyMixin, TabbedAdmin):
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
         return NamedChangeList
 
-    def tab_context(self, request: HttpRequest, tab: str = "changelist") -> Context:
-        return super().tab_context(request, tab) | {"explanation": self.explanation}
-
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return super().changelist_view(request, self.tab_context(request) | (extra_context or {}))
+        context = self._context(request, extra_context)
+        return super().changelist_view(request, {"title": context["tab_label"]} | context)
 
-    def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
-        shared = self.tab_context(request) | {"title": context["title"]}
-        return super().render_change_form(request, context | shared, *args, **kwargs)
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> Any:
+        return super().add_view(request, form_url, self._context(request, extra_context))
+
+    def change_view(
+        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
+    ) -> Any:
+        return super().change_view(request, object_id, form_url, self._context(request, extra_context))
+
+    def _context(self, request: HttpRequest, extra: Context | None) -> Context:
+        return self.tab_context(request) | {"explanation": self.explanation} | (extra or {})
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
         if not search_term.strip():

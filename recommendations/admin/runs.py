@@ -48,6 +48,7 @@ class MiningRunAdmin(ReportAdmin):
         return [
             self.route("", self.overview),
             self.route("mine/", mine, "mine"),
+            self.route("suggested/", self.suggested_view, "suggested"),
             self.route("progress/", self.progress_view, "progress"),
             self.route("<int:pk>/change/", self.run_view, "change"),
             self.route("<int:pk>/<slug:action>/", require_POST(self.action_view), "action"),
@@ -64,13 +65,19 @@ class MiningRunAdmin(ReportAdmin):
             "earlier": publishing.rollback_choices(),
             "history": Paginator(history, self.list_per_page).get_page(request.GET.get("page")),
             "activity": _activity(status),
+            "may_view_rules": self.may_view(request, "rule"),
         }
         if status.live:
-            on_sale = storefront.on_sale(request, store.load(status.live.pk))
-            context |= findings.context(status.live, on_sale)
-            if self.may_view(request, "rule"):
-                context |= _most_suggested(request, on_sale.keys)
+            context |= findings.context(status.live, storefront.on_sale(request, store.load(status.live.pk)))
         return self.page(request, "overview", context)
+
+    def suggested_view(self, request: HttpRequest) -> HttpResponse:
+        """Part of the overview, which fetches it afterwards: it composes hundreds of pages."""
+        require(self.may_view(request, "rule"))
+        if request.method == "POST":
+            return actions.press(request)
+        keys = storefront.on_sale(request, live).keys if (live := store.live()) else []
+        return self.page(request, "suggested", _most_suggested(request, keys))
 
     def progress_view(self, request: HttpRequest) -> HttpResponse:
         """The overview asks for this while a run is under way. No content means that it has ended."""

@@ -25,7 +25,7 @@ __all__ = ["Group", "group", "running"]
 COOKIE = "alsobought_visitor"
 
 
-class Ticket(NamedTuple):
+class Assignment(NamedTuple):
     """What the cookie holds."""
 
     experiment: int
@@ -39,7 +39,7 @@ class Ticket(NamedTuple):
 class Enrolment:
     """On a request while the middleware can still set a cookie."""
 
-    new: tuple[Ticket, Experiment] | None = None
+    new: tuple[Assignment, Experiment] | None = None
 
 
 def running() -> Experiment | None:
@@ -56,10 +56,11 @@ def group(request: HttpRequest | None, experiment: Experiment | None) -> Group:
     visitors.keep_private(request)  # also for those left out, whose page must not reach the holdout group
     if not visitors.consents(request) or visitors.in_cache_block():
         return Group.SUGGESTIONS
-    ticket = ticket_of(request)
-    if ticket is None or ticket.experiment != experiment.pk:
-        ticket = _enrol(request, experiment)
-    return Group(experiment.holdout) if ticket and ticket.is_held_out(experiment) else Group.SUGGESTIONS
+    assignment = assignment_of(request)
+    if assignment is None or assignment.experiment != experiment.pk:
+        assignment = _enrol(request, experiment)
+    held_out = assignment and assignment.is_held_out(experiment)
+    return Group(experiment.holdout) if held_out else Group.SUGGESTIONS
 
 
 def group_of_order(order: Any) -> Group:
@@ -69,18 +70,18 @@ def group_of_order(order: Any) -> Group:
     return Group(current.values_list("visitor__experiment__holdout", flat=True).first() or Group.SUGGESTIONS)
 
 
-def ticket_of(request: HttpRequest) -> Ticket | None:
+def assignment_of(request: HttpRequest) -> Assignment | None:
     if (enrolment := _enrolment(request)) and enrolment.new:
         return enrolment.new[0]
     found = re.fullmatch("([0-9]{1,18})-([0-9]{1,18})", request.COOKIES.get(COOKIE, ""))
-    return Ticket(*map(int, found.groups())) if found else None
+    return Assignment(*map(int, found.groups())) if found else None
 
 
-def _enrol(request: HttpRequest, experiment: Experiment) -> Ticket | None:
+def _enrol(request: HttpRequest, experiment: Experiment) -> Assignment | None:
     enrolment = _enrolment(request)
     if enrolment is None or not visitors.keeps_cookies(request):
         return None
-    enrolment.new = Ticket(experiment.pk, secrets.randbelow(10**18)), experiment
+    enrolment.new = Assignment(experiment.pk, secrets.randbelow(10**18)), experiment
     return enrolment.new[0]
 
 
@@ -95,10 +96,11 @@ def open_enrolment(request: HttpRequest) -> None:
 def close_enrolment(request: HttpRequest, response: HttpResponseBase) -> None:
     enrolment = vars(request).pop("alsobought_enrolment", None)
     if enrolment and enrolment.new:
-        ticket, experiment = enrolment.new
-        held_out, lasts = ticket.is_held_out(experiment), experiment.ends_at - timezone.now()
+        assignment, experiment = enrolment.new
+        held_out, lasts = assignment.is_held_out(experiment), experiment.ends_at - timezone.now()
         with contained("Counting a visitor"):
             Visitor.objects.create(
-                id=ticket.visitor, experiment=experiment, day=shop_day(), held_out=held_out
+                id=assignment.visitor, experiment=experiment, day=shop_day(), held_out=held_out
             )
-            visitors.set_cookie(request, response, COOKIE, f"{ticket.experiment}-{ticket.visitor}", lasts)
+            value = f"{assignment.experiment}-{assignment.visitor}"
+            visitors.set_cookie(request, response, COOKIE, value, lasts)

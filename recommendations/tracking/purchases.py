@@ -16,7 +16,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from recommendations import visitors
-from recommendations.experiments.assignment import ticket_of
+from recommendations.experiments.assignment import assignment_of
 from recommendations.guards import contained
 from recommendations.host.catalogue import rolled_up
 from recommendations.host.orders import order_key
@@ -43,8 +43,8 @@ class Shopper(NamedTuple):
     def of(cls, request: HttpRequest) -> "Shopper":
         if not visitors.consents(request):
             return cls("", None, time.time())
-        ticket = ticket_of(request)
-        return cls(browser_of(request), ticket.visitor if ticket else None, time.time())
+        assignment = assignment_of(request)
+        return cls(browser_of(request), assignment.visitor if assignment else None, time.time())
 
 
 @dataclass

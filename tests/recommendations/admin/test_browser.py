@@ -81,6 +81,16 @@ def test_preview_then_pin(page, tea_shop):
     expect(page.locator(".alsobought-picks .alsobought-item").first).to_contain_text("soap")
 
 
+def test_the_overview_fetches_the_most_suggested_products(page, tea_shop):
+    page.goto(ROOT + "miningrun/")
+    honey = page.locator("#most-suggested tr", has_text="honey")
+    honey.get_by_role("button", name="Never suggest").click()
+    expect(page.locator(".messagelist")).to_contain_text("Never suggested: honey")
+    expect(page.get_by_role("heading", name="History of runs")).to_be_visible()
+    expect(page.locator("#most-suggested")).to_contain_text("mug")
+    expect(honey).to_have_count(0)
+
+
 def test_ticking_the_page(page, tea_shop):
     page.goto(ROOT + "rule/?q=butter")
     page.get_by_label("Tick every rule on this page").check()
@@ -116,7 +126,7 @@ def test_pictures_lead_to_rules_and_names_stay_text(page, tea_shop):
     expect(page.locator("#rules tbody tr")).to_have_count(1)
     expect(page.locator("#rules")).to_contain_text("100% of orders with <script> also had tea")
     page.go_back()
-    page.locator("#neighbourhood .ab-edge:not(.ab-rim)", has_text="also had tea").press("Enter")
+    page.locator("#neighbourhood .ab-edge:not(.ab-between)", has_text="also had tea").press("Enter")
     expect(page.locator("#rules")).to_contain_text("100% of orders with <script> also had tea")
 
 
@@ -127,6 +137,7 @@ def test_no_page_is_wider_than_a_phone(page, tea_shop):
     run = f"miningrun/{MiningRun.objects.get().pk}/change/"
     for address in (
         "miningrun/",
+        "miningrun/suggested/",
         run,
         "rule/",
         f"rule/preview/?products={honey}",

@@ -15,7 +15,7 @@ from shop.models import Product
 from tests.recommendations.admin.pages import ROOT, subject, text
 
 LISTS = ["miningrun/", "rule/", "rule/preview/", "rule/pictures/", "pin/", "hiddenproduct/", "review/"]
-LISTS += ["rule/queue/", "categorydecision/", "rule/categories/"]
+LISTS += ["rule/queue/", "categorydecision/", "rule/categories/", "miningrun/suggested/"]
 MARKUP = "<script>alert('\"{0}%s')</script>"
 
 
@@ -76,7 +76,8 @@ def test_names_stay_text_and_nothing_is_inline(merchant, pages):
         assert not re.search(
             r"<script(?![^>]* src=)|<style| style=| on\w+=|(src|href)=\"(https?:)?//", source
         )
-        assert page in ("rule/preview/", "rule/categories/") or "&lt;script&gt;alert" in source, page
+        nameless = ("rule/preview/", "rule/categories/", "miningrun/")
+        assert page in nameless or "&lt;script&gt;alert" in source, page
     cells = {cell for line in merchant.export("rule/") for cell in line}
     assert {"'=1+1", MARKUP} <= cells
     assert not [cell for cell in cells if cell.startswith("=")]
@@ -168,6 +169,8 @@ def test_each_permission_opens_its_own_tab(staff, pages):
     assert "http-equiv" not in pinner.get("").text
     run = f"miningrun/{MiningRun.in_state('live').pk}/change/"
     assert "scone" not in text(staff("view_miningrun").get(run))
+    assert staff("view_miningrun").get("miningrun/suggested/").status_code == 403
+    assert "most pages" not in staff("view_miningrun").text("miningrun/")
     assert "scone" in text(staff("view_miningrun", "view_rule").get(run))
 
 

@@ -113,4 +113,4 @@ def test_what_only_staff_may_see_is_not_taken_for_on_sale(merchant, tea_shop, co
     configure(AVAILABLE_PRODUCTS=f"{__name__}.drafts_for_staff")
     shown = merchant.get("rule/preview/", products=tea_shop["tea"].pk).context["shown"]
     assert {"mug", "honey"} & {entry.name for _, entries in shown for entry in entries} == {"mug"}
-    assert "honey" not in merchant.text("miningrun/")
+    assert {"mug", "honey"} & set(merchant.text("miningrun/suggested/").split()) == {"mug"}

@@ -51,13 +51,13 @@ def test_the_most_suggested_product_is_one_click_from_never(merchant, tea_shop, 
     pages = [preview(product) for product in tea_shop.values()]
     shown = [entry for page in pages for entry in (*page.bundle, *page.groups[0].entries)]
     counts = Counter(entry.product.name for entry in shown)
-    listed = merchant.get("miningrun/").context["most_suggested"]
+    listed = merchant.get("miningrun/suggested/").context["most_suggested"]
     assert {each["name"]: each["share"] for each in listed} == {n: f"{c / 7:.0%}" for n, c in counts.items()}
     assert counts[listed[0]["name"]] == max(counts.values())
-    after = merchant.post("miningrun/", hide=listed[0]["hide"]).context["most_suggested"]
+    after = merchant.post("miningrun/suggested/", hide=listed[0]["hide"]).context["most_suggested"]
     assert listed[0]["name"] not in {each["name"] for each in after}
     monkeypatch.setattr("recommendations.admin.runs.PAGES_READ", 3)
-    assert "a sample of 3 product pages" in merchant.text("miningrun/")
+    assert "a sample of 3 product pages" in merchant.text("miningrun/suggested/")
 
 
 def test_it_says_why_there_is_no_hit_rate_and_when_rules_were_trimmed(merchant, tea_shop):

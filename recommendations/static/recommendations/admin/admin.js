@@ -33,6 +33,14 @@
         window.scrollBy(0, rows[index].getBoundingClientRect().top - top);
     }
 
+    // A slow section is fetched after its page. If that fails, the link to it stays.
+    document.querySelectorAll('[data-load]').forEach(async (place) => {
+        place.ariaBusy = 'true';
+        const text = await fetch(place.querySelector('a').href).then((answer) => answer.text()).catch(() => '');
+        place.ariaBusy = null;
+        place.replaceWith(new DOMParser().parseFromString(text, 'text/html').querySelector('[data-section]') ?? place);
+    });
+
     const progress = document.querySelector('[data-progress]');
     let latest = '';
 
