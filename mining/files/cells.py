@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from mining.files.columns import Column, Mask, Numbers, clean, to_arrow
-from mining.files.evidence import BRACKETED, MISSING, NOT_BOUGHT, kind, mostly
-from mining.files.headings import ITEM_ROLES, Layout, cell, key, meaning, name_of
+from mining.files.evidence import BRACKETED, MISSING, NOT_BOUGHT, TEXT, YES, kind, mostly
+from mining.files.headings import ITEM_ROLES, Layout, cell, key, meaning, name_of, rows_from
 from mining.files.options import Choices, FileOptions, UnclearFileError
 from mining.files.tables import Table
 
@@ -36,7 +36,7 @@ class Cells:
 
     def __init__(self, table: Table, layout: Layout, progress: Callable[[float], object]) -> None:
         self.layout, skip = layout, layout.top + bool(layout.header)
-        self.body = list(filter(any, table.head[skip:]))  # the first rows below the header
+        self.body = rows_from(table.head, skip)  # the first rows below the header
         self.left_out: Counter[str] = Counter()  # lines, by reason
         self.notes: list[str] = []  # what the user should know of the reading
         roles = {role: at if role in _SEVERAL else at[:1] for role, at in layout.roles.items()}
@@ -59,8 +59,8 @@ class Cells:
             self["name"] = Column.concatenate([each.pop() for each in batches])
         if layout.kind == "one-hot":
             flags = Column.concatenate([each.pop() for each in batches]).cleaned()
-            self["quantity"] = flags.map(lambda text: "1" if kind(text) == "1" else text)
-            if (wrong := flags.where(lambda text: kind(text) == "?")).any():
+            self["quantity"] = flags.map(lambda text: "1" if kind(text) == YES else text)
+            if (wrong := flags.where(lambda text: kind(text) == TEXT)).any():
                 flags = replace(flags, position=layout.header.index(self["name"][wrong.argmax()]))
                 self.refuse(flags, wrong, "is not 0, 1, true, false or a quantity.")
 

@@ -7,8 +7,32 @@ from itertools import chain
 
 from mining.errors import InputError
 from mining.files import evidence, headings
-from mining.files.evidence import FLAGS, counts, kind, missing_column, mostly
-from mining.files.headings import ITEM_ROLES, ORDER_ROLES, Layout, Roles, Row, cell, column_of, key, only
+from mining.files.evidence import (
+    BLANK,
+    COUNT,
+    FLAGS,
+    FRACTION,
+    NO,
+    NOT_BOUGHT,
+    TEXT,
+    YES,
+    counts,
+    kind,
+    missing_column,
+    mostly,
+)
+from mining.files.headings import (
+    ITEM_ROLES,
+    ORDER_ROLES,
+    Layout,
+    Roles,
+    Row,
+    cell,
+    column_of,
+    key,
+    only,
+    rows_from,
+)
 from mining.files.options import BASKETS, Choices, FileOptions, UnclearFileError
 from mining.files.tables import Table
 
@@ -19,42 +43,39 @@ _SPACES: Choices = {"spaces divide products": {"separator": " ", "layout": "bask
 
 
 def find_layout(table: Table, options: FileOptions) -> Layout:
+    """Tries a product a column, a basket under a header, baskets with no header, and then lines."""
     head, named = table.head, list(chain(*options.columns.values()))
     filled = [top for top, row in enumerate(head) if any(row) and top >= (options.skip_rows or 0)]
     if not filled:
         raise InputError("--skip-rows leaves no rows." if options.skip_rows else "The file is empty.")
     tops = filled[: headings.TITLE_ROWS if options.skip_rows is None and not table.headed else 1]
     headers = [top for top in tops if headings.is_header(head[top], options)]
-    top = max(headers or tops, key=lambda top: (headings.known(head[top]), sum(map(bool, head[top]))))
-    unknown = not headers or (tops[0] in headers and not headings.known(head[top]))
-    if unknown and (headings.slots_of(head[tops[0]]) or head[tops[0]][0] == "" < head[top][0]):
-        top = tops[0]  # as a data frame is saved: numbered columns, or an index with no heading
-    header, body = head[top], [row for row in head[top + 1 :] if any(row)]
-    roles, by_number = headings.roles_of(header, options), all(map(str.isdecimal, named))
-    if options.columns.get("item") and by_number and not headings.known(header) and not table.headed:
-        # A heading has no digit and comes but once, and only a saved index has none.
-        first = [cell(head[tops[0]], at) for at in chain([0], *roles.values())]
-        below = str(head[tops[0] + 1 :])
-        if all(first) and any(re.search(r"\d", text) or text in below for text in first[1:]):
-            return Layout("lines", tops[0], roles=headings.roles_of([""] * len(header), options))
+    top = _header_row(head, tops, headers)
+    header, body = head[top], rows_from(head, top + 1)
+    roles = headings.roles_of(header, options)
+    has_header = table.headed or not all(map(str.isdecimal, named))  # for certain
+
+    if options.columns.get("item") and not has_header and _starts_with_line(head[tops[0] :], header, roles):
+        return Layout("lines", tops[0], roles=headings.roles_of([""] * len(header), options))
     if table.fimi:
         return _basket_rows(table, filled, options)
-    itemised = bool(options.columns.get("item") or (headers and only(roles, ITEM_ROLES)))
-    one_hot = options.layout == "one-hot" or (options.layout is None and not itemised)
+    has_item = bool(options.columns.get("item") or (headers and only(roles, ITEM_ROLES)))
+    one_hot = options.layout == "one-hot" or (options.layout is None and not has_item)
     if one_hot and (layout := _one_hot(head, tops, options)):
         return layout
-    settled = options.layout == "lines" or options.item_column
-    slots = [] if settled else _numbered_columns(header, body, roles)
-    if not slots and not itemised and (lists := _list_column(header, body, roles)):
+
+    slots = [] if options.layout == "lines" or options.item_column else _numbered_columns(header, body, roles)
+    if not slots and not has_item and (lists := _list_column(header, body, roles)):
         roles = {role: at for role, at in only(roles, ORDER_ROLES).items() if at != lists} | {"name": lists}
-        itemised = True
-    labelled = table.headed or not by_number or (only(roles, ("order", "id")) and not named)
-    if slots or (options.layout == "baskets" and (itemised or labelled)):
+        has_item = True
+    has_order = only(roles, ("order", "id")) and not named
+    if slots or (options.layout == "baskets" and (has_item or has_header or has_order)):
         slots = slots or [at[0] for at in only(roles, ITEM_ROLES).values()][:1] or list(range(len(header)))
         roles = only(headings.roles_of(header, options), ORDER_ROLES)
         return _borne_out(Layout("baskets", top, header, roles, slots), body, options)
-    keyed = options.layout == "lines" or (options.order_column and not options.layout)
-    if not (itemised or keyed or table.headed):
+
+    said_lines = options.layout == "lines" or (options.order_column and not options.layout)
+    if not (has_item or said_lines or table.headed):
         return _basket_rows(table, filled, options)
     layout = _borne_out(Layout("lines", top, header, dict(roles)), body, options)
     if only(layout.roles, ITEM_ROLES):
@@ -63,6 +84,25 @@ def find_layout(table: Table, options: FileOptions) -> Layout:
     found = [at for at in chain(*only(roles, ITEM_ROLES).values()) if counts(column_of(body, at))]
     choices = {f"{header[at]} is the product": {"item_column": headings.name_of(header, at)} for at in found}
     raise missing_column("item", header, body, choices)
+
+
+def _header_row(head: list[Row], tops: list[int], headers: list[int]) -> int:
+    """The row with the most known headings, or the first if it is as a data frame saves its header."""
+    no_lists = [top for top in tops if not mostly(evidence.BRACKETED, head[top], 0)]
+    top = max(
+        headers or no_lists or tops, key=lambda top: (headings.known(head[top]), sum(map(bool, head[top])))
+    )
+    unknown = not headers or (tops[0] in headers and not headings.known(head[top]))
+    unnamed_index = not head[tops[0]][0] and head[top][0]
+    return tops[0] if unknown and (headings.slots_of(head[tops[0]]) or unnamed_index) else top
+
+
+def _starts_with_line(rows: list[Row], header: Row, roles: Roles) -> bool:
+    """A heading has no digit and comes but once, and only a saved index has none."""
+    if headings.known(header) and not any(cell(header, at).isdecimal() for at in roles.get("order", ())):
+        return False  # but beside an order's number, "Date" is a product
+    first, below = [cell(rows[0], at) for at in chain(*roles.values())], set(chain(*rows[1:]))
+    return all([rows[0][0], *first]) and any(re.search(r"\d", text) or text in below for text in first)
 
 
 def _numbered_columns(header: Row, body: list[Row], roles: Roles) -> list[int]:
@@ -133,32 +173,50 @@ def _distinct(rows: list[Row], *positions: int) -> int:
 
 def _one_hot(head: list[Row], tops: list[int], options: FileOptions) -> Layout | None:
     top = max(tops, key=lambda top: sum(map(bool, head[top][1:])))  # the header has no gaps
-    header, body = head[top], list(filter(any, head[top + 1 :]))
-    # Each column, with a letter for the kind of each cell.
+    header, body = head[top], rows_from(head, top + 1)
     kinds = {at: "".join(map(kind, column_of(body, at))) for at, name in enumerate(header) if name}
     # A product may be called "Date" or "Basket": then its column is like the others.
-    like = {at for at in kinds if {*kinds[at]} <= FLAGS or 2 * _share(kinds[at], evidence.NOT_BOUGHT) > 1}
+    sparse = {at for at in kinds if {*kinds[at]} <= FLAGS or _share(kinds[at], NOT_BOUGHT) > 0.5}
     found = only(headings.roles_of(header, options), ORDER_ROLES)
-    roles = {role: [at for at in found[role] if role in options.columns or at not in like] for role in found}
-    keys = [*chain(*roles.values()), *[0] * (not roles.get("order") and _distinct(body, 0) == len(body) > 3)]
+    roles = {
+        role: [at for at in found[role] if role in options.columns or at not in sparse] for role in found
+    }
+    keys = list(chain(*roles.values()))
+    if not roles.get("order") and (_distinct(body, 0) == len(body) > 3 or _numbers_rows(column_of(body, 0))):
+        keys.append(0)
     others = [at for at in kinds if at not in keys and key(header[at]) != "total"]
     # Most cells will do: a stray one is refused later, with its row.
-    numbers = [at for at in others if _share(kinds[at].replace(" ", ""), "?.") <= 0.5]
-    gappy = [at for at in numbers if at in like or _share(kinds[at], evidence.NOT_BOUGHT)]
+    numbers = [at for at in others if _share(kinds[at].replace(BLANK, ""), (TEXT, FRACTION)) <= 0.5]
+    gappy = [at for at in numbers if at in sparse or _share(kinds[at], NOT_BOUGHT)]
     cells = "".join(kinds[at] for at in gappy)
     slots = gappy if {*cells} <= FLAGS else numbers  # beside flags, other numbers with no gap are keys
     layout = Layout("one-hot", top, header, {role: at for role, at in roles.items() if at}, slots)
-    names, strays = {header[at] for at in slots}, cells.count("?") + cells.count(".")
-    few = strays < min(cells.count("1") + cells.count("9"), 2 + len(cells) // 50)
-    likely = few and len(gappy) >= max(2, 0.6 * len({*others} - {0})) and not {*map(kind, names)} <= FLAGS
-    # Unlike a basket of numbered products, a row has holes; or no product's name is in its cells.
+    if options.layout:
+        return layout
+
+    names, count = {header[at] for at in slots}, Counter(cells)
+    has_strays = count[TEXT] + count[FRACTION] >= min(count[YES] + count[COUNT], 2 + len(cells) // 50)
+    if has_strays or len(gappy) < max(2, 0.6 * len({*others} - {0})) or {*map(kind, names)} <= FLAGS:
+        return None
+    # It may yet be baskets of numbered products. But those have no holes, and their first row comes again.
     rows = ["".join(row) for row in zip(*(kinds[at] for at in slots), strict=True)]
-    holes = mostly(r"[^ ]* .*[19].*|[^0]*0[^0]*0.*[19].*", rows, 0.24)
+    if sum(map(_has_hole, rows)) > 0.24 * len(rows):
+        return layout
     recurring = {text for at in gappy for text in column_of(body, at) if kind(text) not in FLAGS} & names
-    flags = _share(cells, FLAGS) >= 0.9 > _share(cells, " ")
-    worded = _share("".join(map(kind, names)), "?.")
-    fits = flags or _share(cells, "0") >= 0.25 if worded else flags and " " not in cells
-    return layout if options.layout or (likely and (holes or (fits and not recurring))) else None
+    flags = _share(cells, FLAGS) >= 0.9 > _share(cells, BLANK)
+    worded = {*map(kind, names)} & {TEXT, FRACTION}
+    fits = flags or _share(cells, NO) >= 0.25 if worded else flags and BLANK not in cells
+    return layout if fits and not recurring else None
+
+
+def _has_hole(kinds: str) -> bool:
+    """A basket is padded only at its end, and may hold a product 0 but once."""
+    inner = kinds.rstrip(BLANK + NO)
+    return BLANK in inner or (NO in inner and kinds.count(NO) > 1)
+
+
+def _numbers_rows(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) and counts(cells)
 
 
 def _share(kinds: str, wanted: Iterable[str]) -> float:
@@ -196,13 +254,14 @@ def _check(rows: list[Row], top: int, spaced: bool, options: FileOptions) -> Non
     if 2 * sum(len(set(row)) < len(row) for row in flags) > len(rows):
         raise UnclearFileError("The rows hold flags, with no row of product names above. Add one.", BASKETS)
     cells, sizes = list(filter(None, chain(*rows))), Counter(sum(map(bool, row)) for row in rows)
-    even = len(rows) > 2 and any(size > 1 and sizes[size] >= 0.9 * len(rows) for size in sizes)
     if sizes.keys() == {1} and not options.item_separator and not spaced:
         if not mostly(r".*[,;|].*|[\[{(].*", cells, 0):
             choices = _SPACES | BASKETS if " " in "".join(cells) else BASKETS
             raise UnclearFileError("Every row has one cell. Is a --separator needed?", choices)
         cells = [part.strip(" []{}()'\"") for text in cells for part in re.split("[,;|]", text)]
+
     seen, first = Counter(cells), list(filter(None, rows[0]))
+    even = len(rows) > 2 and any(size > 1 and sizes[size] >= 0.9 * len(rows) for size in sizes)
     shapes = {re.sub(r"\d+", "0", text) for text in set(chain(*rows[1:]))}
     unlike = [seen[text] == 1 and re.sub(r"\d+", "0", text) not in {*shapes, "0"} for text in first]
     headed = not spaced and len(rows) > 2 and (all(unlike) or (any(unlike[:1]) and headings.known(first[:1])))
@@ -210,16 +269,20 @@ def _check(rows: list[Row], top: int, spaced: bool, options: FileOptions) -> Non
     width = min(map(len, body)) if max(sizes) > 1 else 0
     keys = [at for at in range(width) if _holds_keys(body, at, header, even, spaced)]
     choices = _without(keys, header, body, top) | BASKETS
-    for at, row in enumerate(rows[: headings.TITLE_ROWS]):
+
+    for at, row in enumerate(rows[: headings.TITLE_ROWS]):  # a header with only some of its columns known
         count = headings.known([text for text in row if seen[text] == 1])
         if count >= 2 or (count and not at and headed and (even or len(first) == 1)):
             role = "item" if "order" in headings.roles_of(row, options) else "order"
             raise missing_column(role, row, rows[at + 1 :] if even or at else [], {} if even else choices)
+
+    # A first row of products that sold only once is no header, unless something else speaks for one.
     placed = {(at, text) for row in rows for at, text in enumerate(row) if text}
     apart = even and len(placed) == len(seen) < len(cells)  # no value is in two columns
     numbers = any(mostly(r"\d+", column_of(body, at)) for at in range(len(header)))
-    recurring = len(rows) > 9 and list(seen.values()).count(1) - len(first) <= len(cells) / 50
-    if keys or (len(body) > 2 and header and options.skip_rows is None and (apart or numbers or recurring)):
+    sold_once = list(seen.values()).count(1) - len(first)
+    rest_recur = (len(rows) > 9 or len(first) == 1) and sold_once <= len(cells) / 50
+    if keys or (len(body) > 2 and header and options.skip_rows is None and (apart or numbers or rest_recur)):
         doubt = f"column {keys[0] + 1} does not look like products" if keys else "row 1 may be a header"
         lines = evidence.proposals(header, body) if len(set(map(len, body))) == 1 else {}
         cause = f"The layout is unclear: {doubt}, and no order column is known among {', '.join(first)[:400]}"
@@ -248,7 +311,7 @@ def _holds_keys(body: list[Row], at: int, header: Row, even: bool, spaced: bool)
     others = [text for row in body for position, text in enumerate(row) if position != at]
     apart = own.keys().isdisjoint(others)
     codes = apart and (len(body) > 50 or not cells[0].isdecimal())
-    numbered = len(own) == len(body) > 4 and (codes or counts(cells))
+    numbered = (codes and len(own) == len(body) > 4) or (_numbers_rows(cells) and (len(body) > 4 or not at))
     narrow = even and at < 2 and len(own) > 2 + len(body) / 50 and len(body[0]) < 20
     lines = narrow and (evidence.grouped(cells) or (len(body) > 20 and len(body[0]) < 3))
     tabular = not spaced and (even or bool(header) or mostly(r".*[^\W\d]", others, 0.5))

@@ -12,20 +12,22 @@ BRACKETED = r"(?s)\s*(c|list|array|(frozen)?set)?(\[.*\]|\{.*\}|\(.*\))\s*"
 DATE = r"((19|20)\d\d([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4(19|20)\d\d)(\b|T).*"
 _MOMENT = rf"{DATE}|\d\d?:\d\d.*"
 MISSING = frozenset(["", "na", "n/a", "nan", "nat", "null", "none", "-", "\\n"])
-NOT_BOUGHT, FLAGS = {" ", "0"}, {" ", "0", "1"}
+# What a cell may say. Each is one character, so that a row or a column of them is a string.
+BLANK, NO, YES, COUNT, FRACTION, TEXT = " 019.?"
+NOT_BOUGHT, FLAGS = {BLANK, NO}, {BLANK, NO, YES}
 _KINDS = {
-    " ": "",
-    "0": r"-?0+([.,]0+)?(e\+00)?|f(alse)?|no?|[?-]|na[nt]?|n/a|null|none|\\n",
-    "1": r"1([.,]0+)?(e\+00)?|t(rue)?|y(es)?|x",
-    "9": r"-?\d+([.,]0+)?|\d(\.\d+)?e\+\d+",
-    ".": r"-?\d+[.,]\d+(e-\d\d)?",
+    BLANK: "",
+    NO: r"-?0+([.,]0+)?(e\+00)?|f(alse)?|no?|[?-]|na[nt]?|n/a|null|none|\\n",
+    YES: r"1([.,]0+)?(e\+00)?|t(rue)?|y(es)?|x",
+    COUNT: r"-?\d+([.,]0+)?|\d(\.\d+)?e\+\d+",
+    FRACTION: r"-?\d+[.,]\d+(e-\d\d)?",
 }
 _UNSOLD = {
     "cancelled": "cancelled canceled cancel voided void expired declined denied rejected fraud trash deleted "
     "storniert annulé annulée cancelado annullato geannuleerd",
-    "refunded": "refunded refund fullyrefunded returned return chargeback "
-    "erstattet rückerstattet remboursé remboursée reembolsado rimborsato terugbetaald",
-    "failed": "failed paymentfailed",
+    "refunded": "refunded refund fullyrefunded returned return chargeback reversed creditnote creditmemo "
+    "salescreditnote erstattet rückerstattet remboursé remboursée reembolsado rimborsato terugbetaald",
+    "failed": "failed paymentfailed paymenterror",
     "draft": "draft checkoutdraft autodraft abandoned incomplete",
     "not placed": "view pageview pv viewitem click cart addtocart removefromcart",
 }
@@ -36,19 +38,25 @@ SOLD = {"complete", "completed", "fulfilled", "shipped", "delivered", "paid", "s
 
 @lru_cache(4096)
 def kind(text: str) -> str:
-    """What a cell says, as a sign: a blank, no (0), yes (1), a count (9), a fraction (.) or text (?)."""
-    return next((sign for sign, pattern in _KINDS.items() if re.fullmatch(pattern, text.lower())), "?")
+    return next((sign for sign, pattern in _KINDS.items() if re.fullmatch(pattern, text.lower())), TEXT)
 
 
 def status(text: str) -> str:
     """Neither WooCommerce's prefix, nor "order", nor an ending such as "by customer" changes a status."""
-    return key(re.sub(r"^(wc|order)[ _-]|[ _-]by[ _-].*", "", text.lower()))
+    text = re.sub(r"^(wc|order)[ _-]|[ _-]by[ _-].*", "", text.lower())
+    if "partial" in text:
+        return key(text.replace("(", ""))
+    start = key(re.split(r" [-–] |: ", text)[0])  # "Cancelled - out of stock"
+    return start if start in REASONS else key(text)
 
 
 def are_statuses(cells: list[str]) -> bool:
     """Whether a column shows the state of orders, whatever its heading."""
     words = set(map(status, set(cells)))
-    return len(words) < 15 and bool(words & (SOLD | PURCHASES) or "cancelled" in map(REASONS.get, words))
+    reasons = set(map(REASONS.get, words))
+    # Among blanks, "returned" may be a remark on one line, which must not hold for its whole order.
+    withdrawn = "cancelled" in reasons or ("refunded" in reasons and "" not in words)
+    return len(words) < 15 and bool(words & (SOLD | PURCHASES) or withdrawn)
 
 
 def are_quantities(cells: list[str]) -> bool:

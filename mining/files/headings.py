@@ -37,7 +37,8 @@ _KNOWN = {
     "status": "orderstatus status (order)?(item|line)status event(type)?",
     "payment": "financialstatus paymentstatus",
     "cancelled": "cancell?ed(at|on) (is)?cancell?ed",
-    "void": "(is)?(void|voided|returned|refunded)",
+    "void": "(is)?(void|voided|returned|refunded) is(return|refund|deleted) returnstatus",
+    "line_type": "(orderitem|lineitem|line)type",
     "parent": "parentitemid",
     "category": "productcategory category department aisle",
     "id": "id",
@@ -74,6 +75,10 @@ def cell(row: Row, position: int) -> str:
 
 def column_of(rows: list[Row], position: int) -> list[str]:
     return [row[position] if position < len(row) else "" for row in rows]
+
+
+def rows_from(rows: list[Row], top: int) -> list[Row]:
+    return list(filter(any, rows[top:]))
 
 
 @lru_cache(4096)

@@ -35,9 +35,9 @@ class Reading:
         orders, own = self.order.codes[lines], fact.codes[lines]
         last = np.zeros(len(self.order.texts), own.dtype)
         last[orders] = own
-        if fact is cells["date"]:
-            return lines[abs(times[last[orders]] - times[own]) > ONE_DAY_SECONDS]
-        return lines[last[orders] != own]
+        dated = fact is cells["date"]
+        differs = abs(times[last[orders]] - times[own]) > ONE_DAY_SECONDS if dated else last[orders] != own
+        return lines.compress(differs)
 
 
 def _orders(cells: Cells, key: list[Column], times: Numbers, unnumbered: str | None) -> Column:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from mining.errors import InputError
 from mining.files.cells import Cells
 from mining.files.columns import Column, Numbers, clean, count_pairs
-from mining.files.evidence import MISSING, NOT_BOUGHT, PURCHASES, REASONS, SOLD, kind, status
+from mining.files.evidence import MISSING, NOT_BOUGHT, PURCHASES, REASONS, SOLD, YES, kind, status
 from mining.files.headings import cell, key
 from mining.files.options import BASKETS, Choices, FileOptions, UnclearFileError
 from mining.files.values import signs
@@ -26,6 +26,7 @@ _CHARGE = re.compile(
     r"gratuity|discount|(shipping|delivery|handling|service|payment|bank) (fee|charge|cost|protection)s?"
 )
 _ONLINE_RETAIL = {"POST", "DOT", "M", "m", "C2", "D", "S", "B", "CRUK", "ADJUST", "ADJUST2", "AMAZONFEE"}
+_NOT_GOODS = ("shipping", "tax", "fee", "coupon", "discount", "payment")
 _TOTAL = r"(?i)^((grand |sub)?totals?:?|sum)$"
 
 
@@ -71,8 +72,10 @@ def spread(cells: Cells, verdicts: dict[Column, Column], order: Column) -> dict[
 def leave_out_returns(cells: Cells) -> None:
     parents = cells["parent"].where(lambda text: kind(text) not in NOT_BOUGHT)
     cells.leave_out(parents, "repeats its parent line")
+    cells.leave_out(cells["line_type"].among(_NOT_GOODS), "shipping, tax, a fee, a coupon or a payment")
     for flags in cells.of("void"):
-        cells.leave_out(flags.where(lambda text: kind(text) == "1"), "line cancelled or refunded")
+        void = flags.where(lambda text: kind(text) == YES or status(text) in REASONS)
+        cells.leave_out(void, "line cancelled or refunded")
     ordered = signs(cells, "quantity", quantity := cells["quantity"])
     cells.leave_out(quantity.marked(ordered <= 0), "quantity of zero or less (a cancellation or return)")
     if returns := [abs(signs(cells, "returned", each))[each.codes] for each in cells.of("returned")]:

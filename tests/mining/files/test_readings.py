@@ -239,6 +239,31 @@ def test_a_basket_of_products_with_numbered_names_is_no_header(saved):
     assert read(saved(text), REFUSED) == list(map(set, baskets))
 
 
+@pytest.mark.parametrize(
+    ("refused", "text", "baskets"),
+    [
+        (REFUSED, "1001,P0\n1002,P1,P3\n1003,P2,P1,P0\n", ["P0", "P1 P3", "P2 P1 P0"]),
+        (READ, "Beleg,100,107,114\n1,1,1,0\n2,0,1,0\n3,0,1,1\n", ["100 107", "107", "107 114"]),
+        (READ, "order_id,0,1,2\n7,2,0,0\n8,0,4,0\n9,3,0,5\n", ["0", "1", "0 2"]),
+        (REFUSED, "Kauf\nJam|Mug\nMug|Fig\nFig|Jam\n", ["Jam Mug", "Mug Fig", "Fig Jam"]),
+        (READ, "Kauf\n['Jam']\n['Date']\n['Mug']\n", ["Jam", "Date", "Mug"]),
+        (REFUSED, "71,Jam\n71,Fig\n72,Date\n72,Jam\n73,Fig\n", ["Jam Fig", "Date Jam", "Fig"]),
+    ],
+)
+def test_neither_keys_nor_headings_are_confused_with_products(saved, refused, text, baskets):
+    assert read(saved(text), refused) == [set(basket.split()) for basket in baskets]
+
+
+def test_excluding_a_status_with_a_reason_keeps_the_status_itself(saved):
+    path = saved("order,sku,status\n1,a,Shipped\n2,b,Shipped - lost\n")
+    assert contents(path, exclude_statuses=["Shipped - lost"]) == [{"a"}]
+
+
+def test_a_returned_line_leaves_the_rest_of_its_order(saved):
+    assert contents(saved("order,sku,Return status\n1,a,\n1,b,Returned\n")) == [{"a"}]
+    assert "a" in contents(saved("order,sku,Remark\n1,a,\n1,b,Returned\n"))[0]
+
+
 def summary(path, **options):
     with OrderFile(path, **options) as file:
         return file.describe()
