@@ -110,15 +110,15 @@ def _trailing_zeros(typing: Any, word: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, _, arguments: builder.cttz(*arguments, BIT(0))
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any, of: Any) -> Any:
-    """The address of `array[index]`, as a pointer to an `of`."""
+def _address(context: Any, builder: Any, target: Any, array_type: Any, array: Any, index: Any) -> Any:
+    """The address of `array[index]`, as a pointer to a `target`."""
     data = context.make_array(array_type)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [index]), of.as_pointer())
+    return builder.bitcast(builder.gep(data, [index]), target.as_pointer())
 
 
 def _prefetch(typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, *arguments, of=ir.IntType(8))
+        address = _address(context, builder, ir.IntType(8), array, *arguments)
         kind = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
         function = builder.module.declare_intrinsic("llvm.prefetch.p0", fnty=kind)
         for_reading, into_every_cache, as_data = INT32(0), INT32(3), INT32(1)
@@ -132,8 +132,8 @@ def _copy_lanes(typing: Any, source: Any, start: Any, target: Any, target_start:
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         vector = ir.VectorType(INT32, LANES)
-        numbers = builder.load(_address(context, builder, source, *arguments[:2], of=vector), align=4)
-        builder.store(numbers, _address(context, builder, target, *arguments[2:], of=vector), align=4)
+        numbers = builder.load(_address(context, builder, vector, source, *arguments[:2]), align=4)
+        builder.store(numbers, _address(context, builder, vector, target, *arguments[2:]), align=4)
         zeros = builder.bitcast(builder.icmp_unsigned("==", numbers, vector(None)), ir.IntType(LANES))
         return builder.zext(builder.cttz(zeros, BIT(0)), INT64)
 

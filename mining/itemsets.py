@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ from mining.search.tree import Nodes
 from mining.thresholds import item_thresholds
 from mining.validation import one_of, whole_number
 
-KINDS = ("all", "closed", "maximal")
+Kind = Literal["all", "closed", "maximal"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,7 @@ def frequent_itemsets(
     min_count: int | None = None,
     item_supports: Mapping[Any, float] | None = None,
     item_support_ratio: float | None = None,
-    kind: Literal["all", "closed", "maximal"] = "all",
+    kind: Kind = "all",
     max_itemsets: int = MAX_ITEMSETS,
     max_memory_mb: float = MAX_MEMORY_MB,
     max_seconds: float | None = None,
@@ -93,19 +93,15 @@ def frequent_itemsets(
     baskets = as_baskets(baskets)
     thresholds = item_thresholds(baskets, min_support, min_count, item_supports, item_support_ratio)
     longest = None if max_length is None else whole_number("max_length", max_length)
-    one_of("kind", kind, KINDS)
+    one_of("kind", kind, get_args(Kind))
     ranked = rank_baskets(baskets, thresholds, np.ones(len(thresholds), bool), budget)
     if kind == "all":
         tree = search(ranked, longest, budget)
-        return Itemsets(
-            tree, np.arange(1, len(tree), dtype=np.uint32), baskets.items, budget.threads, baskets.names
-        )
-
-    # One level more shows whether the longest sets have supersets.
-    tree = search(ranked, longest and longest + 1, budget)
-    dropped = tree.lengths > (longest or np.inf)
-    dropped[0] = True
-    mark_extended(link(tree, ranked, budget)[1], kind == "closed", dropped)
-    return Itemsets(
-        tree, np.flatnonzero(~dropped).astype(np.uint32), baskets.items, budget.threads, baskets.names
-    )
+        nodes = np.arange(1, len(tree), dtype=np.uint32)
+    else:
+        tree = search(ranked, longest and longest + 1, budget)  # to show whether the longest have supersets
+        dropped = tree.lengths > (longest or np.inf)
+        dropped[0] = True
+        mark_extended(link(tree, ranked, budget)[1], kind == "closed", dropped)
+        nodes = np.flatnonzero(~dropped).astype(np.uint32)
+    return Itemsets(tree, nodes, baskets.items, budget.threads, baskets.names)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mining.compiled import run_threads
 from mining.display import html_table, item_list, readable
-from mining.encoding.codes import encode_close_integers
+from mining.encoding.codes import encode_close_integers, encode_objects
 from mining.search.tree import Nodes, PrefixTree
 from mining.validation import one_of
 
@@ -69,8 +69,9 @@ class Results(ABC, Generic[Row]):
     def _sets(self) -> NDArray[np.object_]:
         """A row of frozensets for each of `set_columns`. Equal sets are one object."""
         nodes = self._set_nodes()
-        places, distinct = encode_close_integers(nodes.ravel().view(np.int32)) or _numbered(nodes)
-        sets = self._members(distinct.astype(np.uint32)).tolist()
+        flat = nodes.ravel().view(np.int32)
+        places, distinct = encode_close_integers(flat) or encode_objects(flat.tolist(), "nodes")
+        sets = self._members(np.asarray(distinct, np.uint32)).tolist()
         return np.fromiter(sets, object, len(sets)).take(places).reshape(nodes.shape)
 
     def __len__(self) -> int:
@@ -144,11 +145,6 @@ class Results(ABC, Generic[Row]):
 
         run_threads(fill, range(0, len(self), ROWS_AT_A_TIME), self.threads)
         return columns
-
-
-def _numbered(nodes: Nodes) -> tuple[NDArray[Any], NDArray[Any]]:
-    distinct, places = np.unique(nodes, return_inverse=True)
-    return places, distinct
 
 
 def braces(items: frozenset[Any]) -> str:

@@ -155,9 +155,8 @@ def apriori(
             "consequent_has names more items than max_consequent_length allows. "
             "For a consequent that is any one of them, use consequent_from."
         )
-    ranked = rank_baskets(
-        baskets, thresholds, criteria.antecedent.allowed | criteria.consequent.allowed, budget
-    )
+    allowed = criteria.antecedent.allowed | criteria.consequent.allowed
+    ranked = rank_baskets(baskets, thresholds, allowed, budget)
     selection = Selection(search(ranked, criteria.max_length, budget), ranked, criteria, budget)
     return Rules(selection.tree, selection.rules(), baskets.items, budget.threads, baskets.names)
 

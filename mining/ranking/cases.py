@@ -70,20 +70,20 @@ class Holdout:
             return None
         by_customer, places = self._by_customer
         earlier = by_customer[places[order] - count : places[order]]
-        lines = [baskets.codes[baskets.starts[n] : baskets.starts[n + 1]] for n in earlier]
+        lines = map(self._items, earlier)
         orders = [(codes if code_of is None else code_of[codes]).tolist() for codes in lines]
         if baskets.times is None:
             return History.of(orders)
         return History.of(orders, baskets.times[earlier].tolist(), baskets.times[order])
 
+    def _items(self, order: int) -> NDArray[np.int32]:
+        return self.baskets.codes[self.baskets.starts[order] : self.baskets.starts[order + 1]]
+
     def _draw(self, fit: NDArray[np.bool_]) -> Iterator[Case]:
-        random, baskets = np.random.default_rng(abs(self.seed)), self.baskets
-        for order in np.sort(
-            random.permutation(np.flatnonzero(fit & self.held_out))[: self.most_cases]
-        ).tolist():
-            hidden, *given = random.permutation(
-                baskets.codes[baskets.starts[order] : baskets.starts[order + 1]]
-            ).tolist()
+        random = np.random.default_rng(abs(self.seed))
+        orders = random.permutation(np.flatnonzero(fit & self.held_out))[: self.most_cases]
+        for order in np.sort(orders).tolist():
+            hidden, *given = random.permutation(self._items(order)).tolist()
             yield Case(order, given, hidden)
 
     @cached_property

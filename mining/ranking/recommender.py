@@ -89,28 +89,20 @@ class Recommender:
         cart, earlier = self._codes("items", items), self._history(history, now)
         rules = book.rules_for(cart, earlier)
         ranked = rank(book.summary, rules, cart, earlier)
-        taken = {
-            *cart,
-            *self._codes("exclude", exclude),
-            *(owned(book.summary, earlier).tolist() if earlier else ()),
-        }
+        taken = {*cart, *self._codes("exclude", exclude)}
+        if earlier:
+            taken.update(owned(book.summary, earlier).tolist())
+
         suggestions: list[Suggestion] = []
-        for code, score, reason, row in zip(
-            *(column[: limit + len(taken)].tolist() for column in ranked), strict=True
-        ):
-            if code not in taken and len(suggestions) < limit:
-                rule = self._rule(rules.take(slice(row, row + 1))) if reason == Reason.RULE else None
-                later = rule is not None and bool(rules.later[row])
-                suggestions.append(
-                    Suggestion(book.items[code], score, rule, SOURCES.get(reason, "popular"), later)
-                )
-        if len(suggestions) < limit:
+        best = zip(*(column[: limit + len(taken)].tolist() for column in ranked), strict=True)
+        for code, score, reason, row in [each for each in best if each[0] not in taken][:limit]:
+            rule = self._rule(rules.take(slice(row, row + 1))) if reason == Reason.RULE else None
+            source, later = SOURCES.get(reason, "popular"), rule is not None and bool(rules.later[row])
+            suggestions.append(Suggestion(book.items[code], score, rule, source, later))
+        if missing := limit - len(suggestions):
             rest = book.summary.bestsellers[~np.isin(book.summary.bestsellers, [*taken, *ranked.items])]
             score = float(ranked.scores.min(initial=0))
-            suggestions += [
-                Suggestion(book.items[code], score, None, "popular")
-                for code in rest[: limit - len(suggestions)]
-            ]
+            suggestions += [Suggestion(book.items[code], score, None, "popular") for code in rest[:missing]]
         return suggestions
 
     def bundle(self, item: Hashable) -> list[Any]:
@@ -119,10 +111,8 @@ class Recommender:
             return []
         book, code = self.book, self._code_of[item]
         partners = book.rank([code]).items.tolist()
-        return [
-            book.items[partner]
-            for partner in bundle(book.rules_for([code, *partners[:CANDIDATES]]), code, partners)
-        ]
+        rules = book.rules_for([code, *partners[:CANDIDATES]])
+        return [book.items[partner] for partner in bundle(rules, code, partners)]
 
     def rule(self, row: int) -> Rule:
         """A row of `book.rules`, with the plain, unweighted measures."""
