@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
-from mining.compiled import kernel
-from mining.encoding.codes import encode_objects
+from mining.encoding.codes import encode_objects, without_repeats
 from mining.errors import InputError
 from mining.gather import gather
 from mining.ranking.purchases import Ints, Longs
@@ -51,11 +50,9 @@ class Categories:
         sizes = np.diff(self.starts)
         own_starts = np.append(0, np.maximum(sizes, 1).cumsum())
         own = np.insert(self.codes, self.starts[:-1][sizes == 0], len(self.names))
-        starts = np.zeros(len(baskets) + 1, np.int64)
-        codes = np.empty(baskets.item_counts() @ np.diff(own_starts), np.int32)
-        last_basket = np.full(len(self.names) + 1, -1, np.int64)
-        _generalise(baskets.starts, baskets.codes, own_starts, own, last_basket, starts, codes)
-        return replace(baskets, starts=starts, codes=codes[: starts[-1]], items=(*self.names, None))
+        line_starts, codes = gather(own_starts, own, baskets.codes)
+        starts, codes = without_repeats(line_starts[baskets.starts], codes, len(self.names) + 1)
+        return replace(baskets, starts=starts, codes=codes, items=(*self.names, None))
 
     def apart(self, rules: RuleTable) -> NDArray[np.bool_]:
         """Whether no item is in both of a rule's categories. One that is would make the rule by itself."""
@@ -63,17 +60,3 @@ class Categories:
         others, own = spans(self.starts, item)
         size = np.int64(len(self.names))
         return ~np.isin(rules.leads * size + rules.consequent, self.codes[own] * size + self.codes[others])
-
-
-@kernel
-def _generalise(
-    starts: Longs, codes: Ints, own_starts: Longs, own: Ints, last_basket: Longs, new_starts: Longs, new: Ints
-) -> None:
-    size = 0
-    for basket in range(len(starts) - 1):
-        for code in codes[starts[basket] : starts[basket + 1]]:
-            for category in own[own_starts[code] : own_starts[code + 1]]:
-                new[size] = category
-                size += last_basket[category] != basket
-                last_basket[category] = basket
-        new_starts[basket + 1] = size

@@ -7,16 +7,13 @@ import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import count
 from typing import Any
 
 import numpy as np
 from django.db import Error, router
 from django.utils.translation import gettext as _
-from numpy.typing import NDArray
 
 from mining.ranking.fit import Plan
-from mining.ranking.rules import RuleTable
 from recommendations import store
 from recommendations.host.checks import require_valid_settings
 from recommendations.models import MiningRun
@@ -33,7 +30,6 @@ logger = logging.getLogger(__name__)
 Phase, State = MiningRun.Phase, MiningRun.State
 
 PARTS_A_SHARD = 16
-RULES_A_PIECE = 100_000  # written by one thread
 
 HandOver = Callable[[Attempt, Reading, bool], None]
 
@@ -91,21 +87,15 @@ def mine_and_write(work: Attempt, plan: Plan, shard: int = 0, shards: int = 1) -
         leads = np.concatenate(parts[shard::shards])
         table = plan.mine(leads, work.progress)
         plan.check_size(len(table))
-        pieces = _cut(leads, table)
 
-    done = count(1)
-
-    def write(leads: NDArray[Any], table: RuleTable) -> int:
-        # A run that was taken over stops writing at the next renewal.
-        rows = writer.write(leads, table, lambda fraction: work.renew())
-        work.progress(next(done) / len(pieces))
-        return rows
+    def before_batch(fraction: float) -> None:
+        work.renew()  # a run that was taken over stops writing here
+        work.progress(fraction)
 
     with work.phase(Phase.WRITE):
-        alias = router.db_for_write(MiningRun)
-        threads = query_threads(alias) if store.writes_side_by_side(alias) else 1
-        written = side_by_side([partial(write, *piece) for piece in pieces], threads)
-    run.note(mined_products=len(leads), written_rules=sum(written))
+        threads = query_threads(work.alias) if store.writes_side_by_side(work.alias) else 1
+        written = writer.write(leads, table, before_batch, partial(side_by_side, threads=threads))
+    run.note(mined_products=len(leads), written_rules=written)
 
 
 def finish(work: Attempt, plan: Plan, confirmed: bool = False) -> None:
@@ -141,11 +131,3 @@ def close(work: Attempt) -> None:
         MiningRun.objects.filter(pk=run.pk).update(timings=run.timings, finished_at=run.finished_at)
         lease.release(run)
     logger.info("Run %s ended as %s. Seconds by phase: %s", run.pk, run.state, run.timings)
-
-
-def _cut(leads: NDArray[Any], table: RuleTable) -> list[tuple[NDArray[Any], RuleTable]]:
-    """Pieces of about RULES_A_PIECE rules, each with whole leads."""
-    leads, firsts = np.sort(leads), np.unique(table.leads[RULES_A_PIECE::RULES_A_PIECE])
-    rows = [0, *table.leads.searchsorted(firsts).tolist(), len(table)]
-    parts = np.split(leads, leads.searchsorted(firsts))
-    return [(part, table.take(slice(*rows[place : place + 2]))) for place, part in enumerate(parts)]

@@ -1,7 +1,7 @@
 """Write a run's rules. Nobody sees them until the run is published."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,8 @@ from recommendations.store.tables import Tables, of_run, pack, resized, unpack
 BASE = "base"  # names the run whose rows a running run shares
 BLOCK_RULES = 60_000
 BATCH_ROWS = 20_000  # SQLite's one write lock is held for this many
+
+Job = Callable[[], None]
 
 
 def start(run: MiningRun, base: MiningRun | None) -> bool:
@@ -52,34 +54,39 @@ class RuleWriter:
         return leads.compress(self._differs("plan", plan_digests)[leads])
 
     def write(
-        self, leads: NDArray[Any], table: RuleTable, before_batch: Callable[[float], None] | None = None
+        self,
+        leads: NDArray[Any],
+        table: RuleTable,
+        before_batch: Callable[[float], None] = lambda fraction: None,
+        run_jobs: Callable[[list[Job]], object] = lambda jobs: [job() for job in jobs],
     ) -> int:
         """Store what `leads` now have, which is `table`, where the base has other rules or counts.
 
-        Gives the number of rows written. It is safe to repeat, and to interrupt.
+        Gives the number of rows written. It is safe to repeat, and to interrupt. Each block is a job, and
+        `run_jobs` may run them side by side.
         """
         leads = np.unique(leads)
         item_count = int(leads.max(initial=-1)) + 1
         digests, sizes = table.digests(item_count), np.bincount(table.leads, minlength=item_count)
         firsts = np.cumsum(sizes) - sizes
         leads = leads[self._differs("rules", digests)[leads]]
-        if self._base_id and len(leads):
-            base = read_run(self._tables, self._base_id)
-            table = table.steadied(base.table(leads[leads < len(base.sizes)].tolist()))
-        before = np.cumsum(sizes[leads]) - sizes[leads]
-        total, written = int(sizes[leads].sum()), 0
+        if not len(leads):
+            return 0
+        base = read_run(self._tables, self._base_id) if self._base_id else None
+        total, written = int(sizes[leads].sum()), list[int]()
 
-        def progress(rows: int) -> None:
-            if before_batch:
-                before_batch((written + rows) / total)
-
-        for some in np.split(leads, np.flatnonzero(np.diff(before // BLOCK_RULES)) + 1) if len(leads) else ():
+        def write_block(some: NDArray[Any]) -> None:
             contents = np.zeros(len(some), blocks.ENTRY)
             contents["lead"], contents["size"], contents["digest"] = some, sizes[some], digests[some]
             rules = table.take(ranges(firsts[some], sizes[some]))
-            self._write_block(contents, rules, progress)
-            written += len(rules)
-        return written
+            if base:
+                rules = rules.steadied(base.table(some[some < len(base.sizes)].tolist()))
+            self._write_block(contents, rules, lambda rows: before_batch((sum(written) + rows) / total))
+            written.append(len(rules))
+
+        cuts = np.flatnonzero(np.diff((np.cumsum(sizes[leads]) - sizes[leads]) // BLOCK_RULES)) + 1
+        run_jobs([partial(write_block, some) for some in np.split(leads, cuts)])
+        return total
 
     def finish(self, summary: Summary, plan_digests: NDArray[np.uint64]) -> StoredRun:
         """Make the run readable: the leads that were written for it, and the base's for the rest."""

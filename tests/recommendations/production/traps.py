@@ -42,6 +42,7 @@ class Trapper(AppConfig):
         from recommendations.host import reading
         from recommendations.models import MiningRun
         from recommendations.runs import attempts, pipeline, publishing
+        from recommendations.store import writing
 
         def midway(phase):
             return lambda work, fraction: work.run.phase == phase and fraction > 0
@@ -53,7 +54,7 @@ class Trapper(AppConfig):
             return work.run.phase == "retire" and not MiningRun.in_state("running")
 
         # So that a small shop is read and written in several steps.
-        reading.ORDERS_A_RANGE, pipeline.RULES_A_PIECE = 30, 1
+        reading.ORDERS_A_RANGE, writing.BLOCK_RULES = 30, 1
         folder, point, times = settings.TRAP
         owner, name, applies = {
             "reading": (attempts.Attempt, "progress", midway("read")),

@@ -12,7 +12,7 @@ from mining.errors import MiningError
 from recommendations import store
 from recommendations.models import MiningRun, Publication, Rule
 from recommendations.models.fields import join_keys, split_keys
-from recommendations.runs import pipeline, reading, retiring
+from recommendations.runs import reading, retiring
 from recommendations.runs.health import health
 from recommendations.runs.pipeline import mine
 from recommendations.signals import run_published
@@ -256,7 +256,7 @@ def test_an_error_while_retiring_leaves_the_run_live(transactional_db, tea_shop,
 
 def test_rules_mined_and_written_in_pieces_are_the_same(transactional_db, tea_shop, configure, monkeypatch):
     monkeypatch.setattr("mining.ranking.miner.BATCH_WORK", 500)
-    monkeypatch.setattr(pipeline, "RULES_A_PIECE", 2)
+    monkeypatch.setattr("recommendations.store.writing.BLOCK_RULES", 2)
     configure(THREADS=3)
     whole = rules(MiningRun.objects.get())
     assert rules(mine(force=True)) == whole != []
