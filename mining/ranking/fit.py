@@ -17,7 +17,7 @@ from mining.ranking.miner import Evidence, Miner, Progress, pieces
 from mining.ranking.options import Options
 from mining.ranking.purchases import Ints, Purchases
 from mining.ranking.rules import RuleTable
-from mining.ranking.sales import Sales, ages
+from mining.ranking.sales import Sales
 from mining.ranking.summary import Summary
 from mining.ranking.sums import basket_hashes, by_item
 from mining.ranking.weights import Tuning
@@ -140,7 +140,7 @@ def _fitting(baskets: Baskets, most_items: int) -> Baskets:
 
 def _weigh(baskets: Baskets, buyers: Buyers, options: Options) -> tuple[Sales, Purchases]:
     weighting = BASKET_WEIGHTING if options.basket_weighting is None else float(options.basket_weighting)
-    sales, weights = Sales.weigh(baskets, buyers.counted, weighting, ages(baskets, options.half_life))
+    sales, weights = Sales.weigh(baskets, buyers.counted, weighting, options.half_life)
     return sales, Purchases.within_orders(baskets, buyers.numbers, weights)
 
 

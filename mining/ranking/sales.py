@@ -23,7 +23,7 @@ LONE_WEIGHT = 0.25  # a basket of one item says little of what is bought with ot
 LEAST_TREND_SMOOTHING, MOST_TREND_SMOOTHING = 2.0, 1000.0  # sales added to the observed and the expected
 
 
-def ages(baskets: Baskets, half_life: float | None) -> NDArray[np.float64]:
+def _ages(baskets: Baskets, half_life: float | None) -> NDArray[np.float64]:
     """Each basket's age in half-lives. The automatic half-life counts baskets, and a given one days."""
     if half_life is None or baskets.times is None:
         span = float(half_life or max(MEMORY * len(baskets), SHORTEST_MEMORY))
@@ -45,14 +45,16 @@ class Sales:
 
     @classmethod
     def weigh(
-        cls, baskets: Baskets, counted: NDArray[np.bool_], basket_weighting: float, ages: NDArray[np.float64]
+        cls, baskets: Baskets, counted: NDArray[np.bool_], basket_weighting: float, half_life: float | None
     ) -> tuple[Self, NDArray[np.float32]]:
-        """The sales, and each basket's weight: none unless it is `counted`. `ages` are in half-lives."""
+        """The sales, and each basket's weight: none unless it is `counted`."""
         by_size = np.maximum(np.arange(np.diff(baskets.starts).max(initial=0) + 1.0), 2) ** -basket_weighting
         by_size[:2] *= LONE_WEIGHT
         weights = np.empty(len(baskets), np.float32)
         sold, totals = np.zeros((len(baskets.items), UNSIZED + 1)), np.zeros(UNSIZED + 1)
-        recent_squares = _add_up(baskets.starts, baskets.codes, counted, ages, by_size, weights, sold, totals)
+        recent_squares = _add_up(
+            baskets.starts, baskets.codes, counted, _ages(baskets, half_life), by_size, weights, sold, totals
+        )
         scale = max(len(baskets.codes), 1) / (sold[:, :SEASONS].sum() or 1)
         line_weight = scale * recent_squares / (sold[:, RECENT].sum() or 1) or 1
         sold *= scale

@@ -17,6 +17,7 @@ from recommendations.host.keys import key_field
 from recommendations.memory import release_memory
 
 GUEST = 0
+ARRAYS = ("keys", "products", "sizes", "times", "customers")
 LEFT_OUT = ("excluded_lines", "lines_without_product", "lines_without_time")
 
 
@@ -65,30 +66,13 @@ class Batch:
         Empties the list as it goes, since the batches are as long as the shop's history.
         """
         tally = sum((batch.tally for batch in batches), np.zeros(len(LEFT_OUT) + 1, np.int64))
-        batches[:] = [batch for batch in batches if len(batch.products)]
-        if not batches:
+        parts = {name: [getattr(batch, name) for batch in batches if len(batch.products)] for name in ARRAYS}
+        batches.clear()
+        if not parts["keys"]:
             none = np.empty(0, np.int32)
             return cls(none, none, none, np.empty(0), np.empty(0, np.uint64), tally)
-        keys, sizes, times, customers = (
-            np.concatenate([getattr(batch, name) for batch in batches])
-            for name in ("keys", "sizes", "times", "customers")
-        )
-        place, distinct = _ranked(pa.chunked_array([pa.array(keys)]))
-        places = np.split(place, np.cumsum([len(batch.keys) for batch in batches])[:-1])
-        sold = np.zeros(len(distinct), np.int64)
-        for batch, own in zip(batches, places, strict=True):
-            sold[own] += count_codes(batch.products, len(own))
-        by_sales = np.argsort(-sold, kind="stable")
-        code = np.argsort(by_sales).astype(np.int32)
-
-        products, start = np.empty(sold.sum(), np.int32), 0
-        for own in places:
-            part = batches.pop(0).products
-            recode(part, code[own], products[start : start + len(part)])
-            start += len(part)
-            del part
-            release_memory()
-        keys = _key_array(distinct.take(by_sales[: np.count_nonzero(sold)]))
+        keys, products = _join_products(parts.pop("keys"), parts.pop("products"))
+        sizes, times, customers = (np.concatenate(parts.pop(name)) for name in list(parts))
         return cls(keys, products, sizes, times, customers, tally)
 
 
@@ -123,6 +107,25 @@ class Orders:
         for array in (baskets.starts, baskets.codes, baskets.times, baskets.customers):
             digest.update(b"" if array is None else np.ascontiguousarray(array).data)
         return digest.digest()
+
+
+def _join_products(
+    keys: list[NDArray[Any]], parts: list[NDArray[np.int32]]
+) -> tuple[NDArray[Any], NDArray[np.int32]]:
+    """Each part indexes its own keys, and is given up once it has been copied."""
+    place, distinct = _ranked(pa.chunked_array([pa.array(np.concatenate(keys))]))
+    places = np.split(place, np.cumsum(list(map(len, keys)))[:-1])
+    sold = np.zeros(len(distinct), np.int64)
+    for number, own in enumerate(places):
+        sold[own] += count_codes(parts[number], len(own))
+    by_sales = np.argsort(-sold, kind="stable")
+    code = np.argsort(by_sales).astype(np.int32)
+
+    products = np.empty(sold.sum(), np.int32)
+    for own, target in zip(places, np.split(products, np.cumsum(list(map(len, parts)))[:-1]), strict=True):
+        recode(parts.pop(0), code[own], target)
+        release_memory()
+    return _key_array(distinct.take(by_sales[: np.count_nonzero(sold)])), products
 
 
 def _numbers(column: Any) -> NDArray[Any]:
