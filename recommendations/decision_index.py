@@ -9,7 +9,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from recommendations.host.category_tree import with_descendants
+from recommendations.host.categories import with_descendants
 from recommendations.models import Decision, Review, RuleKey
 from recommendations.store.expressions import KeyIn
 

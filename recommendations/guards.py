@@ -1,24 +1,22 @@
 """Keep a fault of ours out of the host's page or checkout."""
 
 import asyncio
-import inspect
 import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import copy_context
 from functools import wraps
-from types import FrameType
 from typing import ParamSpec, TypeVar
 
 from django.conf import settings
 from django.db import connections, transaction
 
+from recommendations.undocumented import called_from_cache_block, in_cache_block
+
 logger = logging.getLogger(__name__)
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-# In the thread of `outside_event_loop`, where it was called from.
-waiting_frame: ContextVar[FrameType | None] = ContextVar("waiting_frame", default=None)
 
 
 @contextmanager
@@ -53,7 +51,7 @@ def outside_event_loop(function: Callable[Arguments, Result]) -> Callable[Argume
             pass
         else:
             context = copy_context()
-            context.run(waiting_frame.set, inspect.currentframe())
+            context.run(called_from_cache_block.set, in_cache_block())
             with ThreadPoolExecutor(1) as thread:
                 try:
                     return thread.submit(context.run, lambda: function(*arguments, **options)).result()

@@ -1,6 +1,5 @@
 """Who is asking, what we may remember about them, and keeping their answer out of shared caches."""
 
-import inspect
 from datetime import timedelta
 from functools import lru_cache
 from typing import Any
@@ -8,18 +7,12 @@ from typing import Any
 from crawleruseragents import CRAWLER_USER_AGENTS_DATA, matching_crawlers
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
-from django.templatetags.cache import CacheNode
 
-from recommendations.guards import waiting_frame
 from recommendations.host.settings import config
+from recommendations.undocumented import django_request, skip_page_cache
 
 # Apps, storefront servers and shopping agents use these on a shopper's behalf.
 HTTP_LIBRARY, AUTOMATED_BROWSER = "http-library", "browser-automation"
-
-
-def django_request(request: Any) -> Any:
-    """The request that middleware sees: REST framework wraps it."""
-    return getattr(request, "_request", request)
 
 
 @lru_cache(maxsize=2000)
@@ -74,18 +67,9 @@ def keep_private(request: HttpRequest | None) -> None:
     """The response depends on who asked, so no shared cache may store it."""
     if request is not None:
         for each in (request, django_request(request)):
-            # `cache_page` stores a response before any middleware can mark it; only this flag stops it.
-            vars(each).update(alsobought_private=True, _cache_update_cache=False)
+            vars(each)["alsobought_private"] = True
+            skip_page_cache(each)
 
 
 def is_private(request: HttpRequest) -> bool:
     return hasattr(request, "alsobought_private")
-
-
-def in_cache_block() -> bool:
-    """Whether `{% cache %}` will store what is being rendered. It cannot be told not to, and leaves no
-    trace in the template's context, so only the call stack shows it."""
-    frame = waiting_frame.get() or inspect.currentframe()
-    while frame and frame.f_code is not CacheNode.render.__code__:
-        frame = frame.f_back
-    return frame is not None

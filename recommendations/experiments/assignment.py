@@ -19,6 +19,7 @@ from recommendations.host.settings import config
 from recommendations.models import Experiment, Visitor, VisitorOrder
 from recommendations.models.experiments import Group
 from recommendations.models.totals import shop_day
+from recommendations.undocumented import in_cache_block
 
 __all__ = ["Group", "group", "running"]
 
@@ -54,7 +55,7 @@ def group(request: HttpRequest | None, experiment: Experiment | None) -> Group:
     if request is None or experiment is None or not experiment.is_running or not config().track:
         return Group.SUGGESTIONS
     visitors.keep_private(request)  # also for those left out, whose page must not reach the holdout group
-    if not visitors.consents(request) or visitors.in_cache_block():
+    if not visitors.consents(request) or in_cache_block():
         return Group.SUGGESTIONS
     assignment = assignment_of(request)
     if assignment is None or assignment.experiment != experiment.pk:

@@ -18,7 +18,7 @@ from django.utils.module_loading import import_string
 
 from mining.ranking.options import Options
 from recommendations.host import filters
-from recommendations.host.paths import field_at, fields_along, generic_relation
+from recommendations.host.paths import field_at, fields_along, generic_relation, own_fields
 from recommendations.host.settings import MINING_SETTINGS, OWN_SETTINGS, Config, config
 from recommendations.models import DailyTotal
 from recommendations.store.expressions import stored_field
@@ -107,7 +107,7 @@ def _check_product_field(given: Config, errors: _Errors) -> None:
                     raise ValueError(f"it holds no primary key. Give '{path}__{key.name}' and PRODUCT_MODEL")
                 _need(stored_field(end) == key)
             elif not generic_relation(end):
-                others = {field.name for field in given.product_class._meta.fields if not field.primary_key}
+                others = {field.name for field in own_fields(given.product_class) if not field.primary_key}
                 _need(end.name not in others, f"a product's {end.name} is not its primary key")
 
 

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import EmailField, Model
 from django.http import HttpRequest
 
-from recommendations.host.paths import field_at, fields_along
+from recommendations.host.paths import field_at, fields_along, own_fields
 from recommendations.host.settings import config
 
 
@@ -38,7 +38,7 @@ def _named(text: str) -> Any:
         return None
     model = field.related_model
     usernames = [model.USERNAME_FIELD] if hasattr(model, "USERNAME_FIELD") else []
-    emails = [f"{each.name}__iexact" for each in model._meta.concrete_fields if isinstance(each, EmailField)]
+    emails = [f"{each.name}__iexact" for each in own_fields(model) if isinstance(each, EmailField)]
     for lookup in (*usernames, *emails, field.target_field.name, "pk"):
         with suppress(ValidationError, ValueError):  # not a value that the field could hold
             if len(found := model._default_manager.filter(**{lookup: text})[:2]) == 1:

@@ -9,7 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Field, IntegerField, Model
 from django.utils.translation import gettext as _
 
-from recommendations.host.paths import fields_along, generic_relation
+from recommendations.host.paths import fields_along, generic_relation, own_fields
 from recommendations.host.settings import config
 from recommendations.models.fields import KEY_LENGTH
 from recommendations.store.expressions import stored_field
@@ -129,11 +129,11 @@ def _routes(model: type[Model], line_model: str, paths: tuple[str, ...]) -> list
     for path in paths:
         hops = fields_along(apps.get_model(line_model), path)
         for start, hop in enumerate(hops):
-            alike = [own for own in model._meta.concrete_fields if own == hop or _same_target(own, hop)]
+            alike = [own for own in own_fields(model) if own == hop or _same_target(own, hop)]
             if alike:
                 routes.append([min(alike, key=lambda own: own.name != hop.name), *hops[start + 1 :]])
                 break
-    return routes or [[own] for own in model._meta.concrete_fields if generic_relation(own)]
+    return routes or [[own] for own in own_fields(model) if generic_relation(own)]
 
 
 def _same_target(one: "Field[Any, Any]", other: "Field[Any, Any]") -> bool:

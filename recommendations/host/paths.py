@@ -21,7 +21,12 @@ def field_at(model: type[Model], path: str) -> "Field[Any, Any]":
     return fields_along(model, path)[-1]  # type: ignore[no-any-return]
 
 
+def own_fields(model: type[Model]) -> list[Any]:
+    """Those that are columns of the model's rows."""
+    return [field for field in model._meta.get_fields() if field.concrete and not field.many_to_many]
+
+
 def generic_relation(column: Any) -> Any:
     """The generic relation whose object id is in this column, if there is one."""
-    relations = column.model._meta.private_fields
+    relations = column.model._meta.get_fields()
     return next((each for each in relations if getattr(each, "fk_field", None) == column.name), None)

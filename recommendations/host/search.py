@@ -7,6 +7,7 @@ from django.db.models import CharField, Model, OuterRef, QuerySet, Subquery, Tex
 from django.db.models.functions import Coalesce, Length
 from django.http import HttpRequest
 
+from recommendations.host.paths import own_fields
 from recommendations.host.settings import config
 
 LANGUAGE_FIELD = "language_code"  # marks a table of translations, such as django-parler's
@@ -51,15 +52,16 @@ def _search_fields(site: admin.AdminSite, request: HttpRequest) -> list[str]:
 
 def _translated() -> list[str]:
     """Paths to the names that a product keeps in a table of translations."""
+    relations: Any = config().product_class._meta.get_fields()
     return [
         f"{relation.name}__{name}"
-        for relation in config().product_class._meta.related_objects
-        if LANGUAGE_FIELD in (field.name for field in relation.related_model._meta.concrete_fields)
+        for relation in relations
+        if relation.auto_created and not relation.concrete
+        if LANGUAGE_FIELD in (field.name for field in own_fields(relation.related_model))
         for name in _text_fields(relation.related_model, CharField)
         if name != LANGUAGE_FIELD
     ]
 
 
-def _text_fields(model: type[Model], kind: type) -> list[str]:
-    fields = model._meta.concrete_fields
-    return [field.name for field in fields if isinstance(field, kind) and not field.choices]
+def _text_fields(model: type[Model], kind: Any) -> list[str]:
+    return [field.name for field in own_fields(model) if isinstance(field, kind) and not field.choices]
