@@ -6,7 +6,7 @@ from typing import Any, TypedDict, Unpack
 from django.db.models import Q
 from django.http import HttpRequest
 
-from recommendations.host.history import BadCustomer, is_guest
+from recommendations.host.history import BadCustomer
 from recommendations.host.keys import BadProduct
 from recommendations.serving.lookups import Suggestion, look_up
 from recommendations.serving.records import ALL_SOURCES, NEW_TO_CUSTOMER, Bundle, Source
@@ -87,8 +87,4 @@ def bundle(products: Any, request: HttpRequest | None = None, **narrowing: Unpac
 
 
 def _personal(customer: Any, **options: Any) -> list[Suggestion]:
-    return (
-        []
-        if is_guest(customer)
-        else look_up([[]], [customer], personal_only=True, **options)[0].suggestions()
-    )
+    return look_up([[]], [customer], personal_only=True, **options)[0].suggestions()

@@ -1,7 +1,8 @@
-"""Suggestions for anyone. Answers hold no sales figure, and only the product fields that the host chose."""
+"""Suggestions for anyone."""
 
 from typing import Any
 
+import orjson
 from django.apps import apps
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -11,20 +12,20 @@ from rest_framework.exceptions import ValidationError
 from rest_framework.permissions import AllowAny
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
+from rest_framework.utils.encoders import JSONEncoder
 from rest_framework.views import APIView
 
 from recommendations.api import parameters, schema
-from recommendations.api.figures import coarse_confidence, coarse_lift, score_at
 from recommendations.api.products import represent
+from recommendations.api.results import Result, results
 from recommendations.host.history import BadCustomer, check_customer, is_guest
 from recommendations.host.keys import key_field
-from recommendations.host.settings import config
-from recommendations.serving.lookups import Answer, Suggestion, look_up
+from recommendations.serving.lookups import Answer, look_up
 from recommendations.serving.records import ALL_SOURCES
-from recommendations.tracking import token
 
 # What may be shown can depend on the user and changes with the stock, so no cache may answer unasked.
 HEADERS = {"Cache-Control": "private, no-cache", "Vary": "Cookie, Authorization"}
+JSON_OPTIONS = orjson.OPT_NON_STR_KEYS | orjson.OPT_PASSTHROUGH_DATETIME  # as REST framework writes them
 
 
 class PublicView(APIView):
@@ -42,16 +43,17 @@ class PublicView(APIView):
 
 
 class LookupView(PublicView):
-    placement: str | None = None
-
-    def answers(self, kind: type[parameters.Parameters], apart: bool = False, **fixed: Any) -> list[Answer]:
+    def look_up(
+        self, kind: type[parameters.Parameters], apart: bool = False, **fixed: Any
+    ) -> list[tuple[Answer, list[Result]]]:
         """For the given products together or, if `apart`, for each of them."""
         options = parameters.read(kind, self.request)
-        self.placement, keys = options.pop("placement", None), options.pop("product", [])
+        placement, keys = options.pop("placement", None), options.pop("product", [])
         groups = keys if apart else [keys]
         customers = [self.customer()] * len(groups) if options.pop("personal", False) else None
         sources = options.pop("source", ALL_SOURCES)
-        return look_up(groups, customers, request=self.request, sources=sources, **options, **fixed)
+        answers = look_up(groups, customers, request=self.request, sources=sources, **options, **fixed)
+        return list(zip(answers, results(answers, self.request, placement), strict=True))
 
     def customer(self) -> Any:
         """Only ever the authenticated user. A guest gets everyone's answer."""
@@ -66,64 +68,35 @@ class LookupView(PublicView):
             raise ValidationError({"personal": [_("This shop does not link orders to its users.")]}) from None
         return user
 
-    def results(self, lists: list[list[Suggestion]]) -> list[list[dict[str, Any]]]:
-        """A product that is in several lists is serialized once."""
-        products = {each.entry.key: each.product for suggestions in lists for each in suggestions}
-        shown = dict(zip(products, represent(list(products.values()), self.request), strict=True))
-        primary_key, placement = key_field().to_python, config().track and self.placement
-        reasons: dict[Any, str] = {}
-
-        def result(place: int, suggestion: Suggestion) -> dict[str, Any]:
-            cause = suggestion.entry.why[:2], suggestion.entry.why.from_history
-            if cause not in reasons:
-                reasons[cause] = suggestion.reason
-            fields = {
-                "product": shown[suggestion.entry.key],
-                "source": suggestion.source,
-                "because": list(map(primary_key, suggestion.because)),
-                "reason": reasons[cause],
-                "score": score_at(place, suggestion.score),
-                "confidence": coarse_confidence(suggestion.confidence, suggestion.entry.why.count),
-                "lift": coarse_lift(suggestion.lift),
-            }
-            if placement:
-                fields["token"] = token(suggestion.product, suggestion.source, placement, suggestion.because)
-            return fields
-
-        return [[result(*each) for each in enumerate(suggestions)] for suggestions in lists]
-
 
 class SuggestionsView(LookupView):
     @schema.describe("recommendations", parameters.ListParameters, schema.SuggestionListSerializer)
     def get(self, request: Request) -> HttpResponse:
         """Suggestions for one product or for a cart of several. With no product, the bestsellers."""
-        [answer] = self.answers(parameters.ListParameters)
-        return _json({"results": self.results([answer.suggestions()])[0]})
+        [(_answer, found)] = self.look_up(parameters.ListParameters)
+        return _json({"results": found})
 
 
 class BatchView(LookupView):
     @schema.describe("recommendations_batch", parameters.BatchParameters, schema.SuggestionBatchSerializer)
     def get(self, request: Request) -> HttpResponse:
         """A separate list of suggestions for each product, as a listing page needs."""
-        answers = self.answers(parameters.BatchParameters, apart=True)
-        lists = self.results([answer.suggestions() for answer in answers])
-        results = [
+        lists = [
             {"product": key_field().to_python(*answer.given.values()), "results": found}
-            for answer, found in zip(answers, lists, strict=True)
+            for answer, found in self.look_up(parameters.BatchParameters, apart=True)
         ]
-        return _json({"results": results})
+        return _json({"results": lists})
 
 
 class BundleView(LookupView):
     @schema.describe("recommendations_bundle", parameters.BundleParameters, schema.BundleSerializer)
     def get(self, request: Request) -> HttpResponse:
         """The given product, and the one or two that are most often bought with it. Both may be empty."""
-        [answer] = self.answers(parameters.BundleParameters, limit=0, bundle=True)
-        [results] = self.results([list(map(answer.suggestion, answer.page.bundle))])
-        given = list(represent(answer.bundle().given, request))
-        return _json({"given": given, "results": results})
+        [(answer, found)] = self.look_up(parameters.BundleParameters, limit=0, bundle=True)
+        return _json({"given": list(represent(answer.bundle().given, request)), "results": found})
 
 
-def _json(data: dict[str, Any]) -> HttpResponse:
+def _json(data: Result) -> HttpResponse:
     """A `Response` would keep the data in a cycle, which brings on the garbage collector's long pauses."""
-    return HttpResponse(JSONRenderer().render(data), content_type=JSONRenderer.media_type, headers=HEADERS)
+    body = orjson.dumps(data, JSONEncoder().default, JSON_OPTIONS)
+    return HttpResponse(body, content_type=JSONRenderer.media_type, headers=HEADERS)

@@ -1,17 +1,19 @@
 """Ask the host, live, which products may be shown."""
 
 from collections.abc import Collection, Set
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from django.core.exceptions import ImproperlyConfigured
-from django.db import connections, router
+from django.db import NotSupportedError, connections, router
 from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest
 
 from recommendations.host.keys import by_key, is_product_class, key_field
 from recommendations.host.settings import config
 from recommendations.models import Publication
-from recommendations.store.expressions import KeyIn, Sql, among
+from recommendations.store.expressions import KeyIn, among
+from recommendations.undocumented import has_distinct_on
 
 UNSEEN = ""  # the guess at a name that was never read: available, and like no other
 REMEMBERED_NAMES = 200_000
@@ -20,16 +22,21 @@ _VERSION = {"alsobought_version": f"SELECT version FROM {Publication._meta.db_ta
 
 def allowed(request: HttpRequest | None) -> QuerySet[Any]:
     """The host's AVAILABLE_PRODUCTS, in no order and fit to be filtered."""
-    settings = config()
-    products = settings.available(request)
-    if not isinstance(products, QuerySet) or products.query.is_sliced or not is_product_class(products.model):
-        wanted = f"an unsliced queryset of {settings.product_class._meta.label}"
-        raise ImproperlyConfigured(f"RECOMMENDATIONS['AVAILABLE_PRODUCTS'] must return {wanted}.")
-    if products.query.combinator:  # a union cannot be filtered
-        return QuerySet(products.model, using=products.db).filter(pk__in=products.values("pk")).order_by()
-    if products.query.distinct_fields:  # DISTINCT ON picks its rows by the order, before any filter of ours
+    products = config().available(request)
+    if isinstance(products, QuerySet) and is_product_class(products.model):
+        with suppress(TypeError):  # a slice can be neither ordered nor filtered
+            return _filterable(products)
+    wanted = f"an unsliced queryset of {config().product_class._meta.label}"
+    raise ImproperlyConfigured(f"RECOMMENDATIONS['AVAILABLE_PRODUCTS'] must return {wanted}.")
+
+
+def _filterable(products: QuerySet[Any]) -> QuerySet[Any]:
+    if has_distinct_on(products):  # it picks its rows by the order, before any filter of ours
         return products.order_by().distinct().filter(pk__in=products.values("pk"))
-    return products.order_by() if products.ordered else products
+    try:
+        return (products.order_by() if products.ordered else products).extra()
+    except NotSupportedError:  # a union refuses even this empty filter
+        return QuerySet(products.model, using=products.db).filter(pk__in=products.values("pk")).order_by()
 
 
 def available_keys(request: HttpRequest | None, keys: Collection[str]) -> set[str]:
@@ -68,12 +75,13 @@ class Products:
         if not self._has_all:
             db, meta = connections[self._queryset.db], self._queryset.model._meta
             column = f"{db.ops.quote_name(meta.db_table)}.{db.ops.quote_name(meta.pk.column)}"
-            self._fetch(db.alias, among(column, key_field(), list(keys), db))
+            condition, values = among(column, key_field(), list(keys), db)
+            self._fetch([condition], values)
         self._remember()
 
     def read_all(self, most: int) -> None:
         """If there are fewer products than this, no further query is needed."""
-        self._has_all = self._fetch(self._queryset.db, None, most) < most
+        self._has_all = self._fetch([], [], most) < most
         self._remember()
 
     def first_keys(self, most: int) -> list[str]:
@@ -84,10 +92,9 @@ class Products:
     def keys_among(self, keys: list[str]) -> list[str]:
         return _keys(self._queryset.filter(KeyIn("pk", keys))) if keys else []
 
-    def _fetch(self, alias: str, where: Sql | None, most: int = 0) -> int:
+    def _fetch(self, conditions: list[str], values: list[Any], most: int = 0) -> int:
         """By `extra`, since `filter` and `annotate` would make a whole lookup a tenth slower."""
-        with_version = self.version is None and alias == router.db_for_read(Publication)
-        conditions, values = ([where[0]], where[1]) if where else (None, None)
+        with_version = self.version is None and self._queryset.db == router.db_for_read(Publication)
         products = self._queryset.extra(_VERSION if with_version else None, conditions, values)
         found = list(products[:most] if most else products)
         if with_version and found:
@@ -102,6 +109,13 @@ class Products:
         self._last_names.update(self._names)
 
 
+class Names(NamedTuple):
+    """Of the products that had a part in a list, by key; None for what is unavailable."""
+
+    offered: dict[str, str | None]  # candidates
+    mentioned: dict[str, str | None]  # the given products, and those that reasons name
+
+
 class Available:
     """What one call may suggest, and what its reasons may name. They differ only with `where`."""
 
@@ -112,9 +126,20 @@ class Available:
         self.mentioned = Products(products, last_names)
         self.offered = Products(products.filter(where), {}) if where else self.mentioned
 
-    @property
-    def version(self) -> str | None:
-        return self.mentioned.version if self.offered.version is None else self.offered.version
+    def version(self) -> str:
+        """That of the publication. It takes no query if one for products could bring it along."""
+        for products in (self.offered, self.mentioned):
+            if products.version is not None:
+                return products.version
+        return Publication.objects.values_list("version", flat=True).first() or ""
+
+    def expects(self, names: Names) -> bool:
+        """Whether these are what is known or guessed of the products."""
+        both = zip((self.offered, self.mentioned), names, strict=True)
+        return all(products.name(key) == name for products, some in both for key, name in some.items())
+
+    def confirms(self, names: Names) -> bool:
+        return self.offered.confirms(names.offered) and self.mentioned.confirms(names.mentioned)
 
     def read(self, offered: Set[str], mentioned: Set[str]) -> None:
         """One query; two with `where`."""

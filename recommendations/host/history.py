@@ -3,7 +3,7 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from inspect import signature
 from typing import Any, NamedTuple
@@ -19,7 +19,7 @@ from django.dispatch import receiver
 from mining.ranking.history import MOST_LINES, MOST_ORDERS
 from recommendations.host.keys import key_field, key_in, key_of
 from recommendations.host.lines import as_seconds, counted_lines, product_key
-from recommendations.host.paths import field_at
+from recommendations.host.paths import field_at, own_fields
 from recommendations.host.settings import config
 from recommendations.store.expressions import JsonArray, KeyIn, Seconds, stored_field
 
@@ -117,11 +117,11 @@ def _recent_rows(customers: Any) -> QuerySet[Any]:
     """Newest first: for one customer, or a list of them."""
     settings = config()
     assert settings.customer_field
-    lines = counted_lines(settings.database)
     if found := _order_paths():
-        return _order_rows(lines, customers, *found)
+        return _order_rows(customers, *found)
     rows = (
-        lines.filter(_is_among(settings.customer_field, customers))
+        counted_lines(settings.database)
+        .filter(_is_among(settings.customer_field, customers))
         .order_by(*_newest_first(settings.line_class, settings.time_field, settings.order_field), F("pk"))
         .values_list(settings.customer_field, settings.order_field, _time(settings.time_field), product_key())
     )
@@ -143,11 +143,14 @@ def _order_paths() -> tuple[type[Model], str, str | None] | None:
     return model, owner.removeprefix(prefix), placed and placed.removeprefix(prefix)
 
 
-def _order_rows(
-    lines: QuerySet[Any], customers: Any, model: type[Model], owner: str, placed: str | None
-) -> QuerySet[Any]:
+def _order_rows(customers: Any, model: type[Model], owner: str, placed: str | None) -> QuerySet[Any]:
     """A row for each of the last orders, so that the lines of older ones are not read at all."""
+    settings = config()
+    on_orders = _order_exclusions(model)
+    lines = counted_lines(settings.database, [each for each in settings.exclusions if each not in on_orders])
     orders: QuerySet[Any] = model._base_manager.using(lines.db).filter(_is_among(owner, customers))
+    for condition in on_orders.values():
+        orders = orders.exclude(condition)
     newest = _newest_first(model, placed, "pk")
     if isinstance(customers, list):
         placed_orders = orders.alias(
@@ -158,6 +161,17 @@ def _order_rows(
     own = lines.filter(Q((config().order_field, OuterRef("pk")))).values_list(JsonArray(product_key()))
     rows = orders.order_by(*newest).values_list(owner, "pk", _time(placed), Subquery(own))
     return rows if isinstance(customers, list) else rows[:MOST_ORDERS]
+
+
+def _order_exclusions(model: type[Model]) -> dict[Q, Q]:
+    """Those that test just a field of the order, each with the same for orders, where it needs no join."""
+    given, prefix = config().exclude_lines, f"{config().order_field}__"
+    fields = tuple(f"{prefix}{field.name}__" for field in own_fields(model))
+    return {
+        Q((lookup, value)): Q((lookup.removeprefix(prefix), value))
+        for lookup, value in (given.items() if isinstance(given, Mapping) else ())
+        if f"{lookup}__".startswith(fields) and isinstance(value, str | int | list)
+    }
 
 
 def _time(path: str | None) -> Any:

@@ -5,15 +5,14 @@ products that had a part in it. If the host now says otherwise, the list is chos
 asks further ahead. So what was remembered changes only the number of queries, never the result.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
-from recommendations.decision_index import DecisionIndex
 from recommendations.host import catalogue
 from recommendations.host.availability import UNSEEN, Available
 from recommendations.host.settings import config
+from recommendations.serving.cache import Cache
 from recommendations.serving.records import Source
 from recommendations.serving.selection import LOOK_AHEAD, Choice, Task, choose, needs_categories
-from recommendations.store import StoredRun
 
 GROWTH = 8
 FEW_PRODUCTS = 100  # it is quicker to read them all than to list their keys first
@@ -23,8 +22,8 @@ LISTINGS = 5_000, 50_000  # how many keys of available products are read, when a
 class _Draft:
     choice: Choice
 
-    def __init__(self, task: Task, windows: Iterator[list[str]]) -> None:
-        self.task, self._windows = task, windows
+    def __init__(self, task: Task, name: Hashable, windows: Iterator[list[str]]) -> None:
+        self.task, self.name, self._windows = task, name, windows
         self.candidates = next(windows)
 
     def widen(self) -> bool:
@@ -36,43 +35,59 @@ class _Draft:
 class Filler:
     """For one call: it keeps what it has read of the host."""
 
-    def __init__(self, run: StoredRun | None, decisions: DecisionIndex, available: Available) -> None:
-        self._run, self._decisions, self._available = run, decisions, available
+    def __init__(self, cache: Cache, available: Available) -> None:
+        self._run, self._decisions, self._choices = cache.rules.run, cache.decisions, cache.choices
+        self._available = available
         self._listings: dict[int, tuple[list[str], bool]] = {}
 
     def fill(self, tasks: Sequence[Task]) -> list[Choice]:
         """A choice for each, which the host has confirmed."""
-        drafts = pending = [_Draft(task, self._windows(task)) for task in tasks]
+        drafts = pending = [_Draft(task, self._name(task), self._windows(task)) for task in tasks]
         available, failures = self._available, 0
         while pending:
             self._choose(pending)
             offered, mentioned = set[str](), set[str]()
             for draft in pending:
-                choice, task = draft.choice, draft.task
-                if failures and self._is_confirmed(choice):
+                names, task = draft.choice.names, draft.task
+                if failures and available.confirms(names):
                     continue
-                offered.update(choice.offered)
-                mentioned.update(choice.mentioned)
-                if failures or UNSEEN in choice.offered.values() or UNSEEN in choice.mentioned.values():
+                offered.update(names.offered)
+                mentioned.update(names.mentioned)
+                if failures or UNSEEN in names.offered.values() or UNSEEN in names.mentioned.values():
                     offered.update(task.pins, draft.candidates[: _depth(task) * GROWTH**failures])
                     mentioned.update(task.ranking.bought)
             available.read(offered, mentioned)
-            pending = [draft for draft in pending if not self._is_confirmed(draft.choice)]
+            pending = [draft for draft in pending if not available.confirms(draft.choice.names)]
             failures += 1
         return [draft.choice for draft in drafts]
 
-    def _is_confirmed(self, choice: Choice) -> bool:
-        offered, mentioned = self._available.offered, self._available.mentioned
-        return offered.confirms(choice.offered) and mentioned.confirms(choice.mentioned)
-
     def _choose(self, drafts: list[_Draft]) -> None:
+        drafts = [draft for draft in drafts if not self._recall(draft)]
         while drafts:
             if needs_categories(drafts[0].task.options, self._decisions):  # one query for all the lists
                 parts = [(e.task.given, e.task.pins, e.task.ranking.bought, e.candidates) for e in drafts]
                 catalogue.categories(set[str]().union(*(keys for part in parts for keys in part)))
             for draft in drafts:
                 draft.choice = choose(draft.task, draft.candidates, self._decisions, self._available)
+                if draft.name and not draft.choice.ran_out and not self._listings:
+                    self._choices.set(draft.name, draft.choice)
             drafts = [draft for draft in drafts if draft.choice.ran_out and draft.widen()]
+
+    def _recall(self, draft: _Draft) -> bool:
+        """Take an earlier call's choice, if choosing again would give the same."""
+        choice = self._choices.get(draft.name) if draft.name else None
+        if choice is None or not self._available.expects(choice.names):
+            return False
+        draft.choice = choice
+        return True
+
+    def _name(self, task: Task) -> Hashable:
+        """All that a choice depends on, but for the products' names. None unless its page is a plain one."""
+        given, ranking, pins, options = task
+        narrowed = options.where or options.exclude or options.shown or options.explain
+        if narrowed or not ranking.is_shared or needs_categories(options, self._decisions):
+            return None
+        return ranking, *given, tuple(pins.values()), options.limit, options.variety
 
     def _windows(self, task: Task) -> Iterator[list[str]]:
         """Ever more candidates: those of the ranking, and then whatever else is available."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Model, Q
 
+from mining.validation import whole_number
 from recommendations.host import catalogue, categories
 from recommendations.host.history import is_guest
 from recommendations.host.keys import as_list, product_behind
@@ -31,9 +32,8 @@ class Suggestion:
     def reason(self) -> str:
         """A sentence for the shopper, in the language that is active when it is read."""
         named: Sequence[Any] = self.entry.antecedent
-        if not named and all(
-            isinstance(each, Model) for each in self.because
-        ):  # the caller shows them anyway
+        # The caller shows its own products anyway.
+        if not named and all(isinstance(each, Model) for each in self.because):
             named = list(map(product_behind, self.because))
         return wording.reason(self.entry.why, named, self.in_cart)
 
@@ -87,12 +87,9 @@ def look_up(
 
 
 def _validate(options: Options, category: Any) -> None:
-    for name, least in (("limit", 0), ("per_category", 1)):
-        value = getattr(options, name)
-        if (value is not None or name == "limit") and (
-            isinstance(value, bool) or not isinstance(value, int) or not least <= value < 2**31
-        ):
-            raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    whole_number("limit", options.limit, at_least=0, at_most=2**31 - 1)
+    if options.per_category is not None:
+        whole_number("per_category", options.per_category)
     if not ALL_SOURCES.issuperset(options.sources):
         raise ValueError(f"sources must be a list of {', '.join(Source)}, not {options.sources!r}.")
     if options.where is not None and not isinstance(options.where, Q):

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mining.ranking import bundles
-from mining.ranking.rules import RuleTable
 from recommendations import store
 from recommendations.experiments.assignment import Group, group
 from recommendations.host import catalogue
@@ -13,11 +12,11 @@ from recommendations.host.availability import Available
 from recommendations.host.history import recent_orders
 from recommendations.host.settings import config
 from recommendations.serving import cache as caches
-from recommendations.serving.cache import Cache
+from recommendations.serving.cache import Cache, Packed, joined
 from recommendations.serving.filling import Filler
 from recommendations.serving.ranking import Purchases, Ranking, approved
 from recommendations.serving.records import Basis, Entry, LeftOut, Options, Page, Source, Subject, Why
-from recommendations.serving.selection import Task
+from recommendations.serving.selection import Choice, Task
 from recommendations.visitors import keep_private
 
 LISTS_AT_ONCE = 2_000  # bounds a campaign's memory
@@ -30,12 +29,13 @@ def compose(subjects: Sequence[Subject], options: Options) -> list[Page]:
     """
     if any(subject.customer is not None for subject in subjects):
         keep_private(options.request)
+    elif options.personal_only:
+        return [Page([], [], [], {}) for _ in subjects]
     if cache := caches.remembered():
         with suppress(store.RulesGone):
             composer = _Composer(cache, options)
             pages = composer.pages(subjects)
-            version = composer.available.version
-            if cache.version == (caches.stored_version() if version is None else version):
+            if composer.available.version() == cache.version:
                 return pages
     with suppress(store.RulesGone):  # the run was replaced, and dropped, between two queries
         return _Composer(caches.renewed(), options).pages(subjects)
@@ -56,7 +56,7 @@ class _Composer:
         self._run = cache.rules.run
         self._codes = self._run.codes if self._run else {}
         self.available = Available(options.request, options.where, cache.last_names)
-        self._filler = Filler(self._run, cache.decisions, self.available)
+        self._filler = Filler(cache, self.available)
 
     def pages(self, subjects: Sequence[Subject]) -> list[Page]:
         pages = []
@@ -69,27 +69,19 @@ class _Composer:
     def _lists(self, subjects: Sequence[Subject], sets: list[list[Entry]], options: Options) -> list[Page]:
         """Each subject's page: its bundle, and a list of other products."""
         if not options.limit:
-            return [Page(bundle, [], []) for bundle in sets]
+            return [Page(bundle, [], [], {}) for bundle in sets]
         # A visitor who is held out gets the bestsellers, whatever the page and whoever the customer.
         rankings = self._rankings([Subject([])] * len(subjects) if self._held_out else subjects, options)
-        pins = self._cache.decisions.pins
-        tasks = [
-            Task(
-                given,
-                ranking,
-                pins(given) if Source.PINNED in ranking.sources else {},
-                _after(bundle, options),
-            )
-            for (given, _), ranking, bundle in zip(subjects, rankings, sets, strict=True)
-        ]
-        return [
-            Page(
-                bundle,
-                [self._entry(key, why) for key, why in choice.picks],
-                [LeftOut(self._entry(key, why), *refusal) for key, why, refusal in choice.left_out],
-            )
-            for bundle, choice in zip(sets, self._filler.fill(tasks), strict=True)
-        ]
+        tasks = []
+        for (given, _), ranking, bundle in zip(subjects, rankings, sets, strict=True):
+            pins = self._cache.decisions.pins(given) if Source.PINNED in ranking.sources else {}
+            tasks.append(Task(given, ranking, pins, _after(bundle, options)))
+        return list(map(self._page, sets, self._filler.fill(tasks)))
+
+    def _page(self, bundle: list[Entry], choice: Choice) -> Page:
+        entries = [self._entry(key, why) for key, why in choice.picks]
+        left_out = [LeftOut(self._entry(key, why), *refusal) for key, why, refusal in choice.left_out]
+        return Page(bundle, entries, left_out, choice.notes)
 
     def _entry(self, key: str, why: Why) -> Entry:
         named = () if why.category else tuple(map(self.available.mentioned.found.get, why.antecedent))
@@ -119,13 +111,14 @@ class _Composer:
             leads = sorted([codes[key] for key in keys if key in codes])
             shared = len(keys) <= 1 and customer is None and not self._approve_first
             name = *leads, sources, categories
-            if not shared or (ranking := cache.rules.ranking(name)) is None:
-                rules = RuleTable.join([tables[code] for code in leads])
+            if not shared or (ranking := cache.rules.rankings.get(name)) is None:
+                rules = joined([tables[code] for code in leads])
                 if self._approve_first:
                     rules = approved(rules, codes, cache.decisions, keys)
                 ranking = Ranking(self._run, rules, given, sources, own, categories)
                 if shared:
-                    cache.rules.keep_ranking(name, ranking)
+                    ranking.is_shared = True
+                    cache.rules.rankings.set(name, ranking)
             rankings.append(ranking)
         return rankings
 
@@ -140,13 +133,11 @@ class _Composer:
         self._cache.read_decisions(keys)
         return [self._bundle(each.given, some, tables) for each, some in zip(subjects, partners, strict=True)]
 
-    def _bundle(
-        self, given: Sequence[str], partners: list[Entry], tables: dict[int, RuleTable]
-    ) -> list[Entry]:
+    def _bundle(self, given: Sequence[str], partners: list[Entry], tables: dict[int, Packed]) -> list[Entry]:
         if len(given) != 1 or not partners:
             return [each for each in partners if each.why.basis == Basis.RULE][:1]
         by_code, anchor = {self._codes[each.key]: each for each in partners}, self._codes[given[0]]
-        rules = RuleTable.join([tables[code] for code in sorted([anchor, *by_code])])
+        rules = joined([tables[code] for code in sorted([anchor, *by_code])])
         chosen = [by_code[code] for code in bundles.bundle(rules, anchor, list(by_code))]
         return chosen[:1] if len(chosen) > 1 and self._kept_apart(given[0], *chosen) else chosen
 

@@ -18,7 +18,8 @@ from recommendations.host.history import Order
 from recommendations.serving.records import Basis, Source, Why
 from recommendations.store import StoredRun
 
-SOURCES = Source.RULE, Source.POPULAR, Source.POPULAR, Source.REORDER  # by `Reason`
+BASES = Basis.RULE, Basis.SAME_CATEGORY, Basis.BESTSELLER, Basis.REORDER  # by `Reason`
+SOURCES = [Why(basis).source for basis in BASES]
 NO_SALES = Summary.of_counts(np.empty(0, np.int32), 0)
 
 
@@ -46,6 +47,8 @@ class Purchases(NamedTuple):
 
 class Ranking:
     """One without a customer or approvals may be kept, and shared between threads."""
+
+    is_shared = False
 
     def __init__(
         self,
@@ -86,15 +89,30 @@ class Ranking:
 
     def bought_lead(self, place: int) -> str | None:
         """The product, from the customer's orders or the cart, whose rule explains a candidate."""
-        if not self.bought or not 0 <= place < len(self) or self.reasons[place] != Reason.RULE:
+        if not self._is_ruled(place):
             return None
         return self._keys[self._rules.leads.item(self._ranked.rows.item(place))]
 
-    def whys(self, places: Sequence[int]) -> Mapping[int, Why]:
-        """By place: for these, and perhaps for others."""
-        if missing := [place for place in places if place not in self._whys]:
-            self._whys.update(dict(self._explained(np.array(missing))))
-        return self._whys
+    def explain(self, places: Iterable[int]) -> None:
+        """Prepare `why` for those of these that rules bring, which is quicker for all at once."""
+        new = [place for place in places if self._is_ruled(place) and place not in self._whys]
+        if not new:
+            return
+        rules = self._rules.take(self._ranked.rows[new])
+        measures = self._summary.measures(rules)
+        figures = self._ranked.scores[new], measures.confidence, measures.lift, rules.count
+        columns = [column.tolist() for column in (rules.antecedent, rules.later, *figures)]
+        for place, codes, later, score, confidence, lift, count in zip(new, *columns, strict=True):
+            antecedent = tuple(sorted([self._keys[code] for code in codes if code >= 0]))
+            basis, from_history = Basis.LATER if later else Basis.RULE, not self._given.issuperset(antecedent)
+            self._whys[place] = Why(basis, antecedent, score, confidence, lift, count, None, from_history)
+
+    def why(self, key: str, place: int) -> Why:
+        if place not in self._whys and place < len(self):
+            row, score = self._ranked.rows.item(place), self._ranked.scores.item(place)
+            plain = Why(BASES[self.reasons[place]], score=score)
+            self._whys[place] = plain if row < 0 else self._category_rule(row, score)
+        return self._whys.get(place) or Why(Basis.BESTSELLER if self._has_sold(key) else Basis.UNSOLD)
 
     def further_fillers(self, available: Iterable[str]) -> list[str]:
         """Those of these that are no candidates yet: bestsellers in their order, then what never sold."""
@@ -108,10 +126,6 @@ class Ranking:
         sold = self._summary.bestsellers[np.isin(self._summary.bestsellers, list(codes.values()))]
         return list(dict.fromkeys([*(self._keys[code] for code in sold.tolist()), *codes]))
 
-    def filler_why(self, key: str) -> Why:
-        sold = key in self._codes and self._summary.order_counts[self._codes[key]] > 0
-        return Why(Basis.BESTSELLER if sold else Basis.UNSOLD)
-
     def _add_unscored_reorders(self, times: Mapping[str, int]) -> None:
         """They follow the scored ones. Until the next run, each counts as rebought if most products are."""
         rates = self._summary.repurchase
@@ -122,31 +136,11 @@ class Ranking:
         columns: Any = zip(self._ranked, (items, 0.0, Reason.REORDER, -1), strict=True)
         self._ranked = scoring.Ranked(*(np.insert(old, [place] * len(items), new) for old, new in columns))
 
-    def _explained(self, places: np.ndarray) -> Iterable[tuple[int, Why]]:
-        summary, ranked = self._summary, self._ranked
-        ruled = places[ranked.reasons[places] == Reason.RULE.value]
-        rules = self._rules.take(ranked.rows[ruled])
-        measures = summary.measures(rules)
-        columns = (
-            ruled,
-            rules.antecedent,
-            rules.later,
-            ranked.scores[ruled],
-            measures.confidence,
-            measures.lift,
-        )
-        for place, codes, later, *figures in zip(
-            *(each.tolist() for each in (*columns, rules.count)), strict=True
-        ):
-            antecedent = tuple(sorted(self._keys[code] for code in codes if code >= 0))
-            why = Why(Basis.LATER if later else Basis.RULE, antecedent, *figures)
-            yield place, why if self._given.issuperset(antecedent) else why._replace(from_history=True)
-        for place in places.tolist():
-            reason, row, score = self.reasons[place], ranked.rows.item(place), ranked.scores.item(place)
-            if reason == Reason.CATEGORY and row >= 0:
-                yield place, self._category_rule(row, score)
-            elif reason != Reason.RULE:
-                yield place, Why(_PLAIN_BASES[reason], score=score)
+    def _is_ruled(self, place: int) -> bool:
+        return 0 <= place < len(self.reasons) and self.reasons[place] == Reason.RULE
+
+    def _has_sold(self, key: str) -> bool:
+        return key in self._codes and bool(self._summary.order_counts[self._codes[key]])
 
     def _category_rule(self, row: int, score: float) -> Why:
         rules, names = self._summary.category_rules, self._summary.categories
@@ -160,13 +154,6 @@ class Ranking:
             count=rules.count.item(row),
             category=names[rules.consequent.item(row)],
         )
-
-
-_PLAIN_BASES: dict[int, Basis] = {
-    Reason.CATEGORY: Basis.SAME_CATEGORY,
-    Reason.BESTSELLER: Basis.BESTSELLER,
-    Reason.REORDER: Basis.REORDER,
-}
 
 
 def approved(

@@ -1,6 +1,6 @@
 """What is asked of `pages.compose`, and what it answers. Products and categories are named by their keys."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -118,3 +118,7 @@ class Page(NamedTuple):
     bundle: list[Entry]  # what to sell with the first entry's `antecedent`
     entries: list[Entry]  # best first, with each pin at its position
     left_out: list[LeftOut]
+    notes: dict[Hashable, Any]  # for what a caller derives from `entries`: kept while the list stays the same
+
+    def products(self) -> dict[str, Model]:
+        return {each.key: each.product for each in (*self.bundle, *self.entries)}

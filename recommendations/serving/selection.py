@@ -1,12 +1,12 @@
 """Choose one list from its candidates. Nothing here asks the host whether a product is available."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from recommendations.decision_index import DecisionIndex
 from recommendations.host import catalogue
-from recommendations.host.availability import Available
+from recommendations.host.availability import Available, Names
 from recommendations.models import Decision
 from recommendations.serving import variety
 from recommendations.serving.ranking import Ranking
@@ -28,13 +28,13 @@ class Task(NamedTuple):
 
 
 class Choice(NamedTuple):
-    """It holds if the host confirms `offered` and `mentioned`: names by key, None for what is unavailable."""
+    """It holds if the host confirms `names`."""
 
     picks: list[tuple[str, Why]]
     left_out: list[tuple[str, Why, Refusal]]  # only if the options say `explain`
-    offered: dict[str, str | None]  # each candidate that had a part in it
-    mentioned: dict[str, str | None]  # the given products, and those that reasons name
+    names: Names
     ran_out: bool  # further candidates could change it
+    notes: dict[Hashable, Any]  # see `Page`
 
 
 def needs_categories(options: Options, decisions: DecisionIndex) -> bool:
@@ -60,12 +60,11 @@ class _Chooser:
         self._candidates, self._decisions, self._options = candidates, decisions, options
         self._available = available
 
-        keys = [*self._pins, *candidates]
-        self._categories = (
-            catalogue.categories([*given, *keys]) if needs_categories(options, decisions) else {}
-        )
-        self._barred = decisions.barred(given, keys, lambda _: self._categories)
-        self._maybe_blocked = decisions.barred_products(self._ranking.bought) if self._ranking.bought else {}
+        keys, bought = [*self._pins, *candidates], self._ranking.bought
+        asked = [*given, *bought, *keys] if needs_categories(options, decisions) else []
+        self._categories = catalogue.categories(asked)
+        self._barred = self._barred_by(given, keys)
+        self._maybe_barred = self._barred_by(bought, keys) if bought else {}
         own = [self._categories[key] for key in given] if options.other_categories else []
         self._own_categories = frozenset[str]().union(*own)
 
@@ -97,12 +96,10 @@ class _Chooser:
         for index, key in pinned:
             picks.insert(index, (key, -1))
 
-        explained, left_out = self._explained(picks), self._explained([each[:2] for each in self._left_out])
-        for _, why in (*explained, *left_out):
-            if why.from_history:
-                self._mentioned.update({key: self._available.mentioned.name(key) for key in why.antecedent})
-        refused = [(*each, refusal) for each, (*_, refusal) in zip(left_out, self._left_out, strict=True)]
-        return Choice(explained, refused, self._offered, self._mentioned, self._ran_out)
+        self._ranking.explain([place for _, place in picks] + [place for _, place, _ in self._left_out])
+        explained = [(key, self._why(key, place)) for key, place in picks]
+        left_out = [(key, self._why(key, place), refusal) for key, place, refusal in self._left_out]
+        return Choice(explained, left_out, Names(self._offered, self._mentioned), self._ran_out, {})
 
     def _cards_above(self) -> list[variety.Name]:
         """After a bundle or another list: its last two cards, and the page's product."""
@@ -165,15 +162,17 @@ class _Chooser:
 
     def _refusal(self, key: str, place: int) -> Refusal | None:
         decision = self._barred.get(key)
-        suspect = not decision and (key in self._maybe_blocked or self._decisions.has_categories)
-        if suspect and (bought := self._ranking.bought_lead(place)):  # a block of A → B holds if A was bought
-            decision = self._decisions.barred([bought], [key], catalogue.categories).get(key)
+        if not decision and key in self._maybe_barred and (bought := self._ranking.bought_lead(place)):
+            decision = self._barred_by([bought], [key]).get(key)  # a block of A → B holds if A was bought
         if decision:
             return Cause.HIDDEN if decision.kind in HIDING else Cause.BLOCKED, decision
         own = self._own_categories
         if key in self._options.exclude or (own and not own.isdisjoint(self._categories[key])):
             return Cause.EXCLUDED, None
         return None
+
+    def _barred_by(self, given: Sequence[str], keys: Sequence[str]) -> dict[str, Decision]:
+        return self._decisions.barred(given, keys, lambda _: self._categories)
 
     def _take(self, item: _Item) -> bool:
         """Put it on the page, unless its name or its category has had its turn."""
@@ -197,15 +196,8 @@ class _Chooser:
         if self._options.explain:
             self._left_out.append((key, place, refusal))
 
-    def _explained(self, found: list[tuple[str, int]]) -> list[tuple[str, Why]]:
-        ranking = self._ranking
-        whys = ranking.whys([place for _, place in found if 0 <= place < len(ranking.reasons)])
-        return [
-            (
-                key,
-                Why(Basis.PIN, self._pins[key].antecedent)
-                if place < 0
-                else whys.get(place) or ranking.filler_why(key),
-            )
-            for key, place in found
-        ]
+    def _why(self, key: str, place: int) -> Why:
+        why = Why(Basis.PIN, self._pins[key].antecedent) if place < 0 else self._ranking.why(key, place)
+        for bought in why.antecedent if why.from_history else ():
+            self._mentioned[bought] = self._available.mentioned.name(bought)
+        return why

@@ -1,8 +1,10 @@
 """The headings and reasons that shoppers read. None of them holds a sales figure."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from recommendations.serving.records import Basis, Entry, Source, Why
@@ -49,31 +51,24 @@ def needs_reasons(entries: Sequence[Entry], in_cart: bool) -> bool:
 
 def reason(why: Why, products: Sequence[Any], in_cart: bool) -> str:
     """`products` are those of the rule's antecedent; none if they may not be named."""
-    names = {"products": " + ".join(map(str, products))}
-    match why.basis:
-        case Basis.RULE | Basis.LATER if why.from_history:
-            return (
-                _("Because you bought %(products)s") % names
-                if products
-                else _("Goes with something you bought")
-            )
-        case Basis.LATER if products:
-            return _("Customers who bought %(products)s went on to buy this") % names
-        case Basis.RULE if products:
-            return (
-                _("Because you have %(products)s") if in_cart else _("Often bought with %(products)s")
-            ) % names
-        case Basis.RULE | Basis.LATER:
-            return _("Customers also bought this")
-        case Basis.PIN:
-            return _("Our pick")
-        case Basis.REORDER:
-            return _("You have ordered this before")
-        case Basis.CATEGORY_RULE:
-            return _("Popular in a related category")
-        case Basis.SAME_CATEGORY:
-            return _("Popular in this category")
-        case Basis.BESTSELLER:
-            return _("Popular in the shop")
-        case Basis.UNSOLD:
-            return _("Also in the shop")
+    sentence = _sentence(why.basis, why.from_history, bool(products), in_cart, get_language())
+    return sentence % {"products": " + ".join(map(str, products))}
+
+
+@lru_cache(maxsize=1_000)
+def _sentence(basis: Basis, from_history: bool, named: bool, in_cart: bool, language: str | None) -> str:
+    match basis:
+        case Basis.RULE | Basis.LATER if from_history:
+            return _("Because you bought %(products)s") if named else _("Goes with something you bought")
+        case Basis.LATER if named:
+            return _("Customers who bought %(products)s went on to buy this")
+        case Basis.RULE if named:
+            return _("Because you have %(products)s") if in_cart else _("Often bought with %(products)s")
+    return {
+        Basis.PIN: _("Our pick"),
+        Basis.REORDER: _("You have ordered this before"),
+        Basis.CATEGORY_RULE: _("Popular in a related category"),
+        Basis.SAME_CATEGORY: _("Popular in this category"),
+        Basis.BESTSELLER: _("Popular in the shop"),
+        Basis.UNSOLD: _("Also in the shop"),
+    }.get(basis, _("Customers also bought this"))

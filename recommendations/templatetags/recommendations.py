@@ -84,8 +84,6 @@ def bestsellers(
 def for_you(
     context: Context, customer: Any, limit: int | None = None, placement: str = "for_you", **options: Any
 ) -> str:
-    if is_guest(customer):
-        return ""
     options["customer"] = customer
     answer = _look_up(context, "for_you", [], options, limit, sources=NEW_TO_CUSTOMER, personal_only=True)
     return _render_list(context, answer, placement, group=for_you_group)
@@ -95,12 +93,9 @@ def for_you(
 def buy_again(
     context: Context, customer: Any, limit: int | None = None, placement: str = "buy_again", **options: Any
 ) -> str:
-    if is_guest(customer):
-        return ""
     options["customer"] = customer
-    return _render_list(
-        context, _look_up(context, "buy_again", [], options, limit, sources=[Source.REORDER]), placement
-    )
+    answer = _look_up(context, "buy_again", [], options, limit, sources=[Source.REORDER], personal_only=True)
+    return _render_list(context, answer, placement)
 
 
 @_guarded(str)
@@ -161,7 +156,7 @@ def _look_up(
         **options,
         **fixed,
     )
-    shown.add(tag, [entry.product for entry in (*answer.page.bundle, *answer.page.entries)])
+    shown.add(tag, list(answer.page.products().values()))
     return answer
 
 

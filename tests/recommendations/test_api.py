@@ -1,8 +1,12 @@
 import random
+import uuid
+from datetime import UTC, datetime
 
 import pytest
 from django.contrib.auth.models import Permission
+from django.utils.translation import gettext_lazy
 from rest_framework import serializers
+from rest_framework.renderers import JSONRenderer
 
 from recommendations import decisions
 from recommendations.host.filters import RESERVED
@@ -159,6 +163,17 @@ def test_the_host_chooses_the_product_fields(tea_shop, client, configure):
     results = client.get(URL, {"product": tea_shop["tea"].pk}).json()["results"]
     assert results[0]["product"] == {"sku": "honey", "price": "1.00"}
     assert "Card" in client.get("/api/schema/?format=json").json()["components"]["schemas"]
+
+
+class Unconverted(serializers.Serializer):
+    def to_representation(self, product):
+        when = datetime(2026, 1, 2, 3, 4, 5, 678_000, UTC)
+        return {"price": product.price, "when": when, "lazy": gettext_lazy("é"), 1: {uuid.UUID(int=1)}}
+
+
+def test_values_that_a_serializer_leaves_are_written_as_rest_framework_does(tea_shop, client, configure):
+    configure(PRODUCT_SERIALIZER=f"{__name__}.Unconverted")
+    assert JSONRenderer().render(Unconverted(Product.objects.first()).data) in client.get(URL).content
 
 
 @pytest.mark.parametrize(

@@ -89,6 +89,13 @@ def test_a_cancelled_order_does_not_count(ann):
     assert buy_again(ann) == []
 
 
+def test_nor_does_it_take_the_place_of_an_older_one(ann, place_orders):
+    before = recent_orders([ann])
+    place_orders([["soap"]] * MOST_ORDERS, customer=ann, status="cancelled")
+    assert recent_orders([ann]) == before
+    assert recent_orders([ann, User.objects.get(username="c1")])[:1] == before
+
+
 def test_guests_get_what_others_went_on_to_buy_but_no_bundle_of_it(products):
     best = suggest(products["printer"])[0]
     assert best.reason == "Customers who bought printer went on to buy this"

@@ -127,10 +127,31 @@ def orders_instead(request):
     return Order.objects.all()
 
 
-def test_a_queryset_of_something_else_is_an_error(tea_shop, configure):
-    configure(AVAILABLE_PRODUCTS=f"{__name__}.orders_instead")
+def sliced(request):
+    return Product.objects.all()[:3]
+
+
+def sliced_in_order(request):
+    return Product.objects.order_by("name")[:3]
+
+
+@pytest.mark.parametrize("available", ["orders_instead", "sliced", "sliced_in_order"])
+def test_a_slice_or_a_queryset_of_something_else_is_an_error(tea_shop, configure, available):
+    configure(AVAILABLE_PRODUCTS=f"{__name__}.{available}")
     with pytest.raises(ImproperlyConfigured, match=r"queryset of shop\.Product"):
         suggest(tea_shop["tea"])
+
+
+def one_of_each_category(request):
+    return Product.objects.order_by("category", "-name").distinct("category")
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="only PostgreSQL has DISTINCT ON")
+def test_distinct_on_chooses_among_all_products(tea_shop, configure):
+    Product.objects.filter(name__in=["honey", "mug"]).update(category="Home")
+    configure(AVAILABLE_PRODUCTS=f"{__name__}.one_of_each_category")
+    assert names(suggest(tea_shop["tea"], exclude=tea_shop["mug"])) == []
+    assert names(suggest(tea_shop["tea"])) == ["mug"]
 
 
 def test_a_new_product_gets_bestsellers_of_its_category_first(tea_shop):
