@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.baskets import Baskets
+from mining.baskets import Baskets, count_codes
 from mining.compiled import kernel
 from mining.ranking.chance import places_among
 from mining.ranking.purchases import Flags, Floats, Ints, Longs, Purchases, count_in
@@ -44,8 +44,8 @@ class Customers(NamedTuple):
         bought, items = self.purchases, len(self.bought.items)
         came_back = bought.starts[bought.buyer_ends][bought.buyers] > bought.starts[1:]
         first_of_several = np.repeat(came_back, np.diff(bought.starts)) & bought.is_first
-        chances = np.bincount(bought.codes[first_of_several], minlength=items)
-        again = np.bincount(bought.codes[~bought.is_first], minlength=items)
+        chances = count_codes(bought.codes[first_of_several], items)
+        again = count_codes(bought.codes[~bought.is_first], items)
         return np.asarray((again + 2 * (again.sum() + 1) / (chances.sum() + 1)) / (chances + 2))
 
     def digests(self) -> NDArray[np.uint64]:

@@ -38,6 +38,11 @@ def start(run: MiningRun, base: MiningRun | None) -> bool:
     return False
 
 
+def _in_turn(jobs: list[Job]) -> None:
+    for job in jobs:
+        job()
+
+
 class RuleWriter:
     """Several may write for one run at once, in any threads and processes."""
 
@@ -58,7 +63,7 @@ class RuleWriter:
         leads: NDArray[Any],
         table: RuleTable,
         before_batch: Callable[[float], None] = lambda fraction: None,
-        run_jobs: Callable[[list[Job]], object] = lambda jobs: [job() for job in jobs],
+        run_jobs: Callable[[list[Job]], object] = _in_turn,
     ) -> int:
         """Store what `leads` now have, which is `table`, where the base has other rules or counts.
 
