@@ -78,6 +78,10 @@ class Longer:
         excess = self.count - self.antecedent_count * usual
         sigmas = excess / np.sqrt(self.antecedent_count * usual * (1 - usual) + 1e-9)
         best = np.flatnonzero(sigmas >= LEAST_SIGMAS)
+        # A sort by one number leaves few for the slow sort that settles ties.
+        rough = np.sort(place := owner[best] + 1 / sigmas[best])
+        last = rough.searchsorted(np.arange(len(batch.leads))) + SHORTLIST - 1
+        best = best[place <= rough.take(last[owner[best]], mode="clip")]
         best = best[np.lexsort((*self.others[best].T, self.consequent[best], -sigmas[best], owner[best]))]
         best = best[places_among(owner[best]) < SHORTLIST]
         rules, owner, usual = self.take(best), owner[best], usual[best]
