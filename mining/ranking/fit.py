@@ -99,10 +99,12 @@ def make_plan(
     sales, purchases = _weigh(baskets, buyers, options)
     criteria = Criteria.of(baskets, purchases.counts, options)
     customers = Customers.of(baskets, purchases.weights)
-    kinds = [(purchases, baskets)]
-    if not options.fixed_support:  # which asks for exactly the Apriori rules, those within orders
-        kinds.append(customers)
-    evidence = [Miner(Evidence(each), sales, criteria, options).calibrated(held) for each, held in kinds]
+    settings = sales, criteria, options
+    within = Miner.calibrate(purchases, baskets, *settings)
+    # A fixed support asks for exactly the Apriori rules, which are those within orders.
+    across = (
+        None if options.fixed_support else Miner.calibrate(customers.purchases, customers.bought, *settings)
+    )
 
     grouped = Categories.of(baskets.items, categories)
     category_rules, by_category = _category_rules(grouped, baskets, buyers, options)
@@ -123,7 +125,7 @@ def make_plan(
         rank_by=options.rank_by,
     )
     digests += customers.digests()
-    return Plan(options, criteria, sales, summary, digests, given - len(baskets), *evidence)
+    return Plan(options, criteria, sales, summary, digests, given - len(baskets), within, across)
 
 
 def _fitting(baskets: Baskets, most_items: int) -> Baskets:
@@ -131,10 +133,8 @@ def _fitting(baskets: Baskets, most_items: int) -> Baskets:
     fits = np.diff(baskets.starts) <= most_items
     kept = baskets if fits.all() else baskets.select(fits)
     # numba compiles a kernel anew for each type of array.
-    starts, codes = (
-        np.require(kept.starts, np.int64, ["C", "W"]),
-        np.require(kept.codes, np.int32, ["C", "W"]),
-    )
+    starts = np.require(kept.starts, np.int64, ["C", "W"])
+    codes = np.require(kept.codes, np.int32, ["C", "W"])
     return replace(kept, starts=starts, codes=codes)
 
 
@@ -155,7 +155,7 @@ def _category_rules(
     options = Options(max_length=2, min_lift=CATEGORY_LIFT, half_life=given.half_life, threads=given.threads)
     sales, purchases = _weigh(baskets, Buyers(buyers.numbers[newest], buyers.counted[newest]), options)
     settings = sales, Criteria.of(baskets, purchases.counts, options), options
-    miner = Miner(Miner(Evidence(purchases), *settings).calibrated(baskets), *settings)
+    miner = Miner(Miner.calibrate(purchases, baskets, *settings), *settings)
     rules = RuleTable.join(miner.mine(np.arange(len(categories.names), dtype=np.int32)))
     rules = rules.take(rules.consequent < len(categories.names))
     rules = rules.take(categories.apart(rules))

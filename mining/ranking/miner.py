@@ -48,16 +48,20 @@ class Miner:
         counts = self.purchases.counts
         self.work = np.where(counts >= self.floor, self.purchases.work + VISIT_WORK * counts + LEAD_WORK, 0)
 
-    def calibrated(self, counted_in: Baskets) -> Evidence:
-        """With the whole shop's Benjamini-Hochberg cutoff, from a sample of leads."""
-        max_fdr, leads = self.criteria.max_fdr, np.flatnonzero(self.work).astype(np.int32)
+    @classmethod
+    def calibrate(
+        cls, purchases: Purchases, counted_in: Baskets, sales: Sales, criteria: Criteria, options: Options
+    ) -> Evidence:
+        """Find the whole shop's Benjamini-Hochberg cutoff, from a sample of leads."""
+        miner = cls(Evidence(purchases), sales, criteria, options)
+        max_fdr, leads = criteria.max_fdr, np.flatnonzero(miner.work).astype(np.int32)
         if max_fdr is None or not len(leads):
-            return Evidence(self.purchases)
-        selector, step = BestReal.of(counted_in, self.purchases.counts), -(-len(leads) // SAMPLE)
+            return Evidence(purchases)
+        selector, step = BestReal.of(counted_in, purchases.counts), -(-len(leads) // SAMPLE)
         sample = leads[step // 2 :: step]
-        tested = self._in_batches(sample, lambda batch: selector.test(batch, self._merit(batch))[1])
+        tested = miner._in_batches(sample, lambda batch: selector.test(batch, miner._merit(batch))[1])
         cutoff = discovery_cutoff(np.concatenate(tested), max_fdr / len(sample))
-        return Evidence(self.purchases, replace(selector, cutoff=max(cutoff, max_fdr / len(leads))))
+        return Evidence(purchases, replace(selector, cutoff=max(cutoff, max_fdr / len(leads))))
 
     def mine(self, leads: Ints, report: Progress = lambda work: None) -> list[RuleTable]:
         """`report` hears the `work` of each batch that is done, in any thread."""

@@ -1,7 +1,7 @@
 """Order lines as arrays: a batch for each range of orders that is read, and all batches joined as baskets."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from hashlib import blake2b, sha256
 from typing import Any, Self
 
@@ -17,7 +17,6 @@ from recommendations.host.keys import key_field
 from recommendations.memory import release_memory
 
 GUEST = 0
-ARRAYS = ("keys", "products", "sizes", "times", "customers")
 LEFT_OUT = ("excluded_lines", "lines_without_product", "lines_without_time")
 
 
@@ -66,13 +65,16 @@ class Batch:
         Empties the list as it goes, since the batches are as long as the shop's history.
         """
         tally = sum((batch.tally for batch in batches), np.zeros(len(LEFT_OUT) + 1, np.int64))
-        parts = {name: [getattr(batch, name) for batch in batches if len(batch.products)] for name in ARRAYS}
-        batches.clear()
-        if not parts["keys"]:
+        batches[:] = [batch for batch in batches if len(batch.products)]
+        if not batches:
             none = np.empty(0, np.int32)
             return cls(none, none, none, np.empty(0), np.empty(0, np.uint64), tally)
+        parts = {field.name: [getattr(batch, field.name) for batch in batches] for field in fields(cls)}
+        batches.clear()
         keys, products = _join_products(parts.pop("keys"), parts.pop("products"))
-        sizes, times, customers = (np.concatenate(parts.pop(name)) for name in list(parts))
+        sizes, times, customers = (
+            np.concatenate(parts.pop(name)) for name in ("sizes", "times", "customers")
+        )
         return cls(keys, products, sizes, times, customers, tally)
 
 
