@@ -163,7 +163,7 @@ def _lists(cells: Cells, column: Column, options: FileOptions) -> list[list[Item
     texts, mark, sample = column.values, options.item_separator, list(map(clean, column.values[:300]))
     if options.layout == "lines" and not mark:
         return None
-    if mostly(_PACKED, sample):
+    if mostly(_PACKED, sample, 0.5):
         return [_packed(clean(text)) for text in texts]
     if mostly(BRACKETED, sample):
         mark = mark or next((each for each in ";|" if mostly(f".*[{each}].*", sample, 0.3)), ",")
@@ -211,7 +211,7 @@ def _packed(text: str) -> list[Item]:
     mark = r"\|" if "|quantity:" in text else "[|,] ?"
     packs = re.split(f"[;|] ?(?={re.escape(text.partition(':')[0])}:)", text)
     fields = (re.findall(rf"(?:^|{mark})([\w ]+):(.*?)(?={mark}[\w -]+:|$)", pack) for pack in packs)
-    return [_item(dict(reversed(each))) for each in fields]
+    return [_item(dict(reversed(each)) or text) for each in fields]  # with no fields, it is a name
 
 
 def _bracketed(text: str) -> list[Item]:

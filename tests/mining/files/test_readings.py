@@ -264,6 +264,11 @@ def test_a_returned_line_leaves_the_rest_of_its_order(saved):
     assert "a" in contents(saved("order,sku,Remark\n1,a,\n1,b,Returned\n"))[0]
 
 
+def test_a_plain_name_among_packed_lines(saved):
+    path = saved("order_id,line_item_1,line_item_2\n1,sku:a|quantity:1,Gift wrap\n2,sku:b|quantity:2,\n")
+    assert contents(path) == [{"a", "Gift wrap"}, {"b"}]
+
+
 def summary(path, **options):
     with OrderFile(path, **options) as file:
         return file.describe()
