@@ -17,7 +17,7 @@ from mining.validation import one_of
 
 Row = TypeVar("Row")
 
-ROWS_AT_A_TIME = 1 << 15  # their columns stay in the processor's cache
+ROWS_AT_A_TIME = 1 << 16  # their columns stay in the processor's cache
 ROWS_SHOWN = 20
 
 

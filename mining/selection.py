@@ -16,7 +16,7 @@ from mining.search.ranked import RankedBaskets
 from mining.search.tree import Nodes, PrefixTree
 from mining.significance import Floats, discovery_cutoff, multiplicities, p_values
 
-BATCH = 1 << 13
+BATCH = 1 << 14
 NO_RULES: Nodes = np.empty((0, 3), np.uint32)
 
 
