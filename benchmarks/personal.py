@@ -18,7 +18,7 @@ from benchmarks.quality import AT_A_TIME, PLACES, best_ten, holdout_of, rows_of,
 from benchmarks.quality_peers import Orders, matrix
 from mining import Baskets, Recommender
 from mining.ranking.cases import LIMIT
-from mining.ranking.evaluation import Figures, asking
+from mining.ranking.evaluation import Figures, as_ranker
 
 SHOPS = ("online_retail", "tafeng")
 
@@ -74,7 +74,7 @@ def measure(name, inner):
         return ask
 
     recommender = Recommender.fit(holdout.older)
-    personal, anonymous = asking(recommender, holdout, personal=True), asking(recommender, holdout)
+    personal, anonymous = as_ranker(recommender, holdout, personal=True), as_ranker(recommender, holdout)
     ours = {
         "alsobought": personal,
         "alsobought, anonymous": anonymous,
@@ -103,7 +103,7 @@ def measure_single_product_orders(inner):
     listed = pd.read_csv(datasets.path("amazon_beauty_categories")).groupby("sku").category.agg(list)
     cases, sales, rows = holdout.cases["for you"], holdout.older.item_counts(), []
     for label, categories in (("with categories", listed.to_dict()), ("without", None)):
-        ranker = asking(Recommender.fit(holdout.older, categories), holdout, personal=True)
+        ranker = as_ranker(Recommender.fit(holdout.older, categories), holdout, personal=True)
         rows.append([f"alsobought, {label}", f"{Figures.of(ranker, cases, sales).hit_rate.value:.4f}"])
     table(f"amazon_beauty: hit rate at ten, {len(cases):,} cases", ["ranker", "for you"], rows)
 

@@ -14,7 +14,7 @@ from benchmarks import datasets
 from benchmarks.quality_peers import PEERS, Orders, matrix
 from mining import Baskets, Recommender
 from mining.ranking.cases import LIMIT, Holdout
-from mining.ranking.evaluation import Figures, asking
+from mining.ranking.evaluation import Figures, as_ranker
 
 SHOPS = ("groceries", "retail", "online_retail", "BMS-WebView-1")
 PLACES = ("page", "cart")
@@ -71,7 +71,7 @@ def measure(name, inner):
     holdout = holdout_of(load(name), inner)
     orders, sales = Orders(holdout.older), holdout.older.item_counts()
     cases = {place: steady_cases(holdout, place) for place in PLACES}
-    ours = asking(Recommender.fit(holdout.older), holdout)
+    ours = as_ranker(Recommender.fit(holdout.older), holdout)
     tried = {"alsobought": [{place: Figures.of(ours, cases[place], sales) for place in PLACES}]}
 
     def ask(score, cases):

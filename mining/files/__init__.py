@@ -1,6 +1,6 @@
 """The order files that merchants have, read as sold lines or refused.
 
-any format (formats) -> rows (tables) -> a proposed layout (detection) -> lines (cells)
+any format (formats) -> rows (tables) -> a proposed layout (detection) -> lines (cells, lists)
 -> checked against the data (sales, values, orders) -> OrderFile (reader)
 """
 

@@ -72,12 +72,12 @@ def find_layout(table: Table, options: FileOptions) -> Layout:
     if slots or (options.layout == "baskets" and (has_item or has_header or has_order)):
         slots = slots or [at[0] for at in only(roles, ITEM_ROLES).values()][:1] or list(range(len(header)))
         roles = only(headings.roles_of(header, options), ORDER_ROLES)
-        return _borne_out(Layout("baskets", top, header, roles, slots), body, options)
+        return _with_checked_roles(Layout("baskets", top, header, roles, slots), body, options)
 
     said_lines = options.layout == "lines" or (options.order_column and not options.layout)
     if not (has_item or said_lines or table.headed):
         return _basket_rows(table, filled, options)
-    layout = _borne_out(Layout("lines", top, header, dict(roles)), body, options)
+    layout = _with_checked_roles(Layout("lines", top, header, dict(roles)), body, options)
     if only(layout.roles, ITEM_ROLES):
         return layout
     headings.check_named(header, options)
@@ -126,7 +126,7 @@ def _list_column(header: Row, body: list[Row], roles: Roles) -> list[int]:
     return [at for at in products[:1] if mostly(".*[,;|× ].*", column_of(body, at), 0)]
 
 
-def _borne_out(layout: Layout, body: list[Row], options: FileOptions) -> Layout:
+def _with_checked_roles(layout: Layout, body: list[Row], options: FileOptions) -> Layout:
     """Without the columns that are not what their headings say, and with those that show what they are."""
     header, roles = layout.header, layout.roles
     named = {"sku" if role == "item" else role for role in options.columns}
@@ -228,7 +228,7 @@ def _basket_rows(table: Table, filled: list[int], options: FileOptions) -> Layou
     top = filled[0] if options.skip_rows is not None else _below_title(table.head, filled)
     rows = [["" if text in table.padding else text for text in row] for row in table.head[top:] if any(row)]
     if options.layout is None:
-        _check(rows, top, table.fimi, options)
+        _check_baskets(rows, top, table.fimi, options)
     return Layout("baskets", top, roles=headings.roles_of([""] * max(map(len, rows)), options))
 
 
@@ -248,7 +248,7 @@ def _below_title(head: list[Row], filled: list[int]) -> int:
     raise UnclearFileError(f"Row {first + 1} ({above[0][:60]!r}) may be a title or a basket.", choices)
 
 
-def _check(rows: list[Row], top: int, spaced: bool, options: FileOptions) -> None:
+def _check_baskets(rows: list[Row], top: int, spaced: bool, options: FileOptions) -> None:
     """In baskets a product turns up in any column, once a row, and the first row is like the others."""
     flags = [[text for text in row if text and kind(text) in FLAGS] for row in rows]
     if 2 * sum(len(set(row)) < len(row) for row in flags) > len(rows):
@@ -268,7 +268,7 @@ def _check(rows: list[Row], top: int, spaced: bool, options: FileOptions) -> Non
     header, body = (rows[0], rows[1:]) if headed else ([], rows)
     width = min(map(len, body)) if max(sizes) > 1 else 0
     keys = [at for at in range(width) if _holds_keys(body, at, header, even, spaced)]
-    choices = _without(keys, header, body, top) | BASKETS
+    choices = _basket_choice(keys, header, body, top) | BASKETS
 
     for at, row in enumerate(rows[: headings.TITLE_ROWS]):  # a header with only some of its columns known
         count = headings.known([text for text in row if seen[text] == 1])
@@ -290,7 +290,7 @@ def _check(rows: list[Row], top: int, spaced: bool, options: FileOptions) -> Non
         raise UnclearFileError(f"{cause}. Columns go by heading or number.", choices)
 
 
-def _without(keys: list[int], header: Row, body: list[Row], top: int) -> Choices:
+def _basket_choice(keys: list[int], header: Row, body: list[Row], top: int) -> Choices:
     """The reading of a basket a row that passes over the header, and over the columns that hold keys."""
     names = [headings.name_of(header, at) for at in keys]
     options: dict[str, object] = {"layout": "baskets"}

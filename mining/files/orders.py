@@ -71,7 +71,7 @@ def find_orders(cells: Cells, item: Column, times: Numbers, options: FileOptions
         customer = _identifiers(cells["customer"])
         customer = customer.map(str.lower) if customer.matches("@").any() else customer
         cells["customer"] = customer.only(~customer.among(_GUESTS))
-    keys = [cells.columns["order"]] if options.columns.get("order") else _proposed(cells)
+    keys = [cells.columns["order"]] if options.columns.get("order") else _possible_keys(cells)
     cells.columns.pop("id", None)
     if not keys:
         starts = np.diff(cells.rows, prepend=-1) != 0
@@ -84,7 +84,7 @@ def find_orders(cells: Cells, item: Column, times: Numbers, options: FileOptions
         problem = f"differs from a later line of the same {best.headings}, whose numbers may be reused."
         line = best.conflicts[best.faults[0]][0]
         raise cells.refusal(best.faults[0], line, problem, wider.choice | best.choice)
-    best = readings[0] if options.order_column else _only_one(cells, readings, item)
+    best = readings[0] if options.order_column else _choose(cells, readings, item)
     for fact, lines in best.conflicts.items():
         cells.notes.append(f"Orders with more than one {cells.headings(fact)}: {best.order.count(lines):,}")
     cells.columns["order"] = best.key
@@ -106,7 +106,7 @@ def _identifiers(column: Column) -> Column:
     return column.replace(r"^(?:(\d+)\.0|(?i:nan|null|none|n/?a|\(not set\)))$", r"\1")
 
 
-def _proposed(cells: Cells) -> list[list[Column]]:
+def _possible_keys(cells: Cells) -> list[list[Column]]:
     lines, header, body = cells.layout.kind == "lines", cells.layout.header, cells.body
     # Where an id never repeats, it is the key of the line.
     ids = [each for each in cells.of("id") if not lines or each.count(cells.kept) < max(cells.kept.sum(), 2)]
@@ -122,7 +122,7 @@ def _proposed(cells: Cells) -> list[list[Column]]:
     raise missing_column("order", header, body, {"an order is a customer's day": {"order_column": names}})
 
 
-def _only_one(cells: Cells, readings: list[Reading], item: Column) -> Reading:
+def _choose(cells: Cells, readings: list[Reading], item: Column) -> Reading:
     """The one reading that holds. A key that no two lines share gives way: it numbers the lines."""
     holding, size = [each for each in readings if not each.faults], np.count_nonzero(cells.kept)
     best, *others = [each for each in holding if each.count < size] or holding

@@ -14,11 +14,12 @@ import numpy as np
 
 from mining.errors import InputError
 from mining.files import sales
-from mining.files.cells import Cells, split_lists
+from mining.files.cells import Cells
 from mining.files.columns import Column, Numbers, fill_gaps
 from mining.files.detection import find_layout
 from mining.files.formats import unpack
 from mining.files.headings import Row, check_named
+from mining.files.lists import split_lists
 from mining.files.options import Choices, FileOptions, UnclearFileError
 from mining.files.orders import find_orders, order_times
 from mining.files.tables import Table
@@ -74,7 +75,7 @@ class OrderFile:
             except UnclearFileError as error:
                 rows = [f"    {' | '.join(row)[:150]}" for row in self._head if any(row)][:4]
                 lines, choices = [str(error), *["The file begins:"] * bool(rows), *rows], {}
-                for belief, options in islice(self._working(error.choices, {}), 4):
+                for belief, options in islice(self._choices_that_work(error.choices, {}), 4):
                     result = f"{len(self._order.texts):,} baskets of {len(self._item.texts):,} items"
                     lines += [f"If {belief} ({result}):", f"    {self._command}{as_flags(options)}"]
                     choices[belief] = options
@@ -84,7 +85,9 @@ class OrderFile:
     def __exit__(self, *error: object) -> None:
         """The file is closed already."""
 
-    def _working(self, choices: Choices, chosen: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+    def _choices_that_work(
+        self, choices: Choices, chosen: dict[str, Any]
+    ) -> Iterator[tuple[str, dict[str, Any]]]:
         """The choices under which the file is read. One that meets another doubt is completed."""
         for belief, more in choices.items():
             options = chosen | {name: more[name] for name in more if name not in self._given | chosen}
@@ -93,7 +96,7 @@ class OrderFile:
                     self._read(FileOptions(**self._given, **options))
                     yield belief, options
             except InputError as error:
-                further = islice(self._working(getattr(error, "choices", {}), options), 2)
+                further = islice(self._choices_that_work(getattr(error, "choices", {}), options), 2)
                 yield from ((f"{belief}, and {rest}", completed) for rest, completed in further)
 
     def _read(self, options: FileOptions) -> None:
@@ -101,12 +104,12 @@ class OrderFile:
         self.left_out = cells.left_out  # lines that are not sales, by reason
         sales.keep_body(cells)
         split_lists(cells, options)
-        verdicts = sales.leave_out_unsold(cells, options)
+        statuses = sales.leave_out_by_status(cells, options)
         item = sales.find_products(cells, options)
-        sales.leave_out_returns(cells)
+        sales.leave_out_unsold_lines(cells)
         times = read_dates(cells, options.date_order, self._zone)
         order = find_orders(cells, item, times, options)
-        self.unsold_orders = sales.spread(cells, verdicts, order)  # the reason of each, such as "cancelled"
+        self.unsold_orders = sales.leave_out_unsold_orders(cells, statuses, order)  # order -> its reason
         placed = order_times(cells, order, times)
         sales.keep_period(cells, order, placed, options, self._zone)
         self._amounts = read_amounts(cells, options.decimal, self._table.separator) if self._details else {}

@@ -42,34 +42,34 @@ def keep_body(cells: Cells) -> None:
             cells.leave_out(~order.filled() & column.matches(_TOTAL), "totals row")
 
 
-def leave_out_unsold(cells: Cells, options: FileOptions) -> dict[Column, Column]:
+def leave_out_by_status(cells: Cells, options: FileOptions) -> dict[Column, Column]:
     """Leave out the lines whose own status is such as cancelled. Returns the reasons in each such column."""
     known = REASONS | {status(name): clean(name) for name in options.exclude_statuses or () if name}
     flagged = cells.of("cancelled")
-    verdicts = {each: each.map(lambda text: "cancelled" * (kind(text) not in NOT_BOUGHT)) for each in flagged}
+    statuses = {each: each.map(lambda text: "cancelled" * (kind(text) not in NOT_BOUGHT)) for each in flagged}
     for column in cells.of("status", "payment"):
         words = list(map(status, column.values))
         # In a log of views and purchases, no other event is a sale, whatever it is called.
         events = PURCHASES.intersection(words) and "not placed" in map(REASONS.get, words)
         unsold = dict.fromkeys({*words} - {"", *SOLD, *PURCHASES} if events else (), "not placed") | known
-        verdicts[column] = column.recode(unsold.get(word, "") for word in words)
-    verdicts = {column: reasons.only(cells.kept) for column, reasons in verdicts.items()}
-    for reasons in reversed(verdicts.values()):
+        statuses[column] = column.recode(unsold.get(word, "") for word in words)
+    statuses = {column: reasons.only(cells.kept) for column, reasons in statuses.items()}
+    for reasons in reversed(statuses.values()):
         cells.leave_out_by(reasons, "order {}")
-    return verdicts
+    return statuses
 
 
-def spread(cells: Cells, verdicts: dict[Column, Column], order: Column) -> dict[str, str]:
+def leave_out_unsold_orders(cells: Cells, statuses: dict[Column, Column], order: Column) -> dict[str, str]:
     """A status holds for the lines of its order that have none. Returns the reason of each unsold order."""
     unsold: dict[str, str] = {}
-    for column, reasons in verdicts.items():
+    for column, reasons in statuses.items():
         found = reasons.by(order)
         cells.leave_out_by(found.take(order.codes).only(~column.filled()), "order {}")
         unsold |= {order.values[code]: found[code] for code in np.flatnonzero(found.filled())}
     return unsold
 
 
-def leave_out_returns(cells: Cells) -> None:
+def leave_out_unsold_lines(cells: Cells) -> None:
     parents = cells["parent"].where(lambda text: kind(text) not in NOT_BOUGHT)
     cells.leave_out(parents, "repeats its parent line")
     cells.leave_out(cells["line_type"].among(_NOT_GOODS), "shipping, tax, a fee, a coupon or a payment")

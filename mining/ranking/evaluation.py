@@ -100,10 +100,10 @@ def evaluate(
     limits: dict[str, Any] = {"max_basket_size": options.max_basket_size, "threads": options.threads}
     by_lift = Recommender.fit(holdout.older, rank_by="lift", max_length=2, tune=False, **limits)
     sales = holdout.older.item_counts()
-    rankers = {"alsobought": asking(ours, holdout)}
+    rankers = {"alsobought": as_ranker(ours, holdout)}
     if "for you" in places:
-        rankers["with the customer"] = asking(ours, holdout, personal=True)
-    rankers |= {"bestsellers": bestsellers(sales), "plain lift": asking(by_lift, holdout)}
+        rankers["with the customer"] = as_ranker(ours, holdout, personal=True)
+    rankers |= {"bestsellers": bestsellers(sales), "plain lift": as_ranker(by_lift, holdout)}
     figures = {
         name: {place: Figures.of(ranker, cases, sales) for place, cases in places.items()}
         for name, ranker in rankers.items()
@@ -111,7 +111,7 @@ def evaluate(
     return Evaluation(ours.book.report["baskets"], max(map(len, places.values())), figures, ours.book.report)
 
 
-def asking(recommender: Recommender, holdout: Holdout, personal: bool = False) -> Ranker:
+def as_ranker(recommender: Recommender, holdout: Holdout, personal: bool = False) -> Ranker:
     """In the holdout's codes, which a fit puts in order of sales."""
     book, items = recommender.book, holdout.baskets.items
     code_of = {item: code for code, item in enumerate(items)}
