@@ -53,16 +53,16 @@ def require(allowed: bool) -> None:
         raise PermissionDenied
 
 
+def may(request: HttpRequest, permission: str) -> bool:
+    return request.user.has_perm(f"recommendations.{permission}")
+
+
 def may_make(request: HttpRequest) -> set[str]:
-    return {
-        kind for kind, (make, _) in PERMISSIONS.items() if request.user.has_perm(f"recommendations.{make}")
-    }
+    return {kind for kind, (make, _undo) in PERMISSIONS.items() if may(request, make)}
 
 
 def may_undo(request: HttpRequest) -> set[str]:
-    return {
-        kind for kind, (_, undo) in PERMISSIONS.items() if request.user.has_perm(f"recommendations.{undo}")
-    }
+    return {kind for kind, (_make, undo) in PERMISSIONS.items() if may(request, undo)}
 
 
 class TabbedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]

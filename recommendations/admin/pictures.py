@@ -106,15 +106,8 @@ def _graph(
         path = charts.path(points[rule.antecedent[0]], points[rule.consequent])
         return link(rule) | {"path": path, "width": charts.stroke_width(rule.confidence, strongest)}
 
-    def node(rule: RuleRecord) -> Context:
-        key = rule.consequent
-        return edge(rule) | {
-            "place": "{} {}".format(*points[key]),
-            "right": around[key].right,
-            "lines": around[key].lines,
-            "name": names[key],
-            "recentre": f"?{urlencode({'product': key})}",
-        }
-
-    place = "{} {}".format(*charts.CENTRE)
-    return {"nodes": list(map(node, own)), "between": list(map(edge, between)), "place": place}
+    nodes = [
+        edge(rule) | {"key": key, "name": names[key], "at": around[key]}
+        for key, rule in zip(keys, own, strict=True)
+    ]
+    return {"nodes": nodes, "between": list(map(edge, between)), "centre": charts.CENTRE}

@@ -1,6 +1,5 @@
 """The overview, each run's own page, and the buttons that start, publish and roll back runs."""
 
-from collections import Counter
 from datetime import timedelta
 
 from django.contrib import messages
@@ -16,19 +15,17 @@ from django.views.decorators.http import require_POST
 from recommendations import kept_runs, store
 from recommendations.admin import actions, findings, storefront
 from recommendations.admin.base import Context, ReportAdmin, address, require
-from recommendations.admin.wording import Names, number, percent
+from recommendations.admin.wording import Names, number
 from recommendations.host.settings import config
-from recommendations.models import MiningRun, RuleKey
+from recommendations.models import MiningRun
 from recommendations.queueing import queue_run
 from recommendations.runs import publishing
 from recommendations.runs.health import Health, health
-from recommendations.serving.records import Source
 
 State = MiningRun.State
 
 NO_WORKER_AFTER = timedelta(seconds=15)  # someone is watching, so sooner than `health` would say so
-LISTED = 10
-PAGES_READ = 300
+LISTED = 10  # of the rules that a run added, and of those that it dropped
 GONE = _("That run is no longer in the history.")
 CHANGES = {"new": _("Added"), "dropped": _("Dropped")}
 ACTIONS = {
@@ -76,8 +73,7 @@ class MiningRunAdmin(ReportAdmin):
         require(self.may_view(request, "rule"))
         if request.method == "POST":
             return actions.press(request)
-        keys = storefront.on_sale(request, live).keys if (live := store.live()) else []
-        return self.page(request, "suggested", _most_suggested(request, keys))
+        return self.page(request, "suggested", storefront.most_suggested(request))
 
     def progress_view(self, request: HttpRequest) -> HttpResponse:
         """The overview asks for this while a run is under way. No content means that it has ended."""
@@ -152,28 +148,6 @@ class MiningRunAdmin(ReportAdmin):
 def _sentences(rules: list[store.RuleRecord], list_url: str) -> list[str]:
     names = Names.in_rules(rules)
     return [names.sentence(rule, list_url) for rule in rules]
-
-
-def _most_suggested(request: HttpRequest, keys: list[str]) -> Context:
-    """In a large shop, on a sample of the pages that is spread evenly over its sales ranks."""
-    count = min(len(keys), PAGES_READ)
-    sample = storefront.pages(request, [[keys[place * len(keys) // count]] for place in range(count)])
-    entries = [entry for page in sample for entry in (*page.bundle, *page.entries)]
-    products = {entry.key: entry.product for entry in entries}
-    fillers = Counter(entry.key for entry in entries if entry.why.source == Source.POPULAR)
-    return {
-        "most_suggested": [
-            {
-                "key": key,
-                "name": str(products[key]),
-                "share": percent(pages / count),
-                "as_filler": percent(fillers[key] / count),
-                "hide": str(RuleKey((), key)),
-            }
-            for key, pages in Counter(entry.key for entry in entries).most_common(LISTED)
-        ],
-        "sampled": count < len(keys) and number(count),
-    }
 
 
 def _losing(run: MiningRun) -> Context:

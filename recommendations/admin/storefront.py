@@ -1,5 +1,6 @@
 """The shop as shoppers find it: what is on sale, and what its pages show."""
 
+from collections import Counter
 from collections.abc import Sequence
 from copy import copy
 from typing import Any, NamedTuple
@@ -9,10 +10,15 @@ from django.http import HttpRequest
 from numpy.typing import NDArray
 
 from recommendations import store
+from recommendations.admin.wording import percent
 from recommendations.host import availability
 from recommendations.host.settings import config
+from recommendations.models import RuleKey
 from recommendations.serving.pages import compose
-from recommendations.serving.records import Options, Page, Subject
+from recommendations.serving.records import Options, Page, Source, Subject
+
+PAGES_READ = 300
+MOST_LISTED = 10
 
 
 class OnSale(NamedTuple):
@@ -45,3 +51,24 @@ def pages(request: HttpRequest, carts: Sequence[Sequence[str]], **options: Any) 
     """For a shopper with no earlier orders."""
     settings = Options(config().list_length, as_shopper(request), for_staff=True, bundle=True, **options)
     return compose([Subject(cart) for cart in carts], settings) if carts else []
+
+
+def most_suggested(request: HttpRequest) -> dict[str, Any]:
+    """In a large shop, on a sample of the pages that is spread evenly over its sales ranks."""
+    keys = on_sale(request, live).keys if (live := store.live()) else []
+    count = min(len(keys), PAGES_READ)
+    sample = pages(request, [[keys[place * len(keys) // count]] for place in range(count)])
+    entries = [entry for page in sample for entry in (*page.bundle, *page.entries)]
+    products = {entry.key: entry.product for entry in entries}
+    fillers = Counter(entry.key for entry in entries if entry.why.source == Source.POPULAR)
+    rows = [
+        {
+            "key": key,
+            "name": str(products[key]),
+            "share": percent(shown / count),
+            "as_filler": percent(fillers[key] / count),
+            "hide": str(RuleKey((), key)),
+        }
+        for key, shown in Counter(entry.key for entry in entries).most_common(MOST_LISTED)
+    ]
+    return {"most_suggested": rows, "sampled": count < len(keys) and count}

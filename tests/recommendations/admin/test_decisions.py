@@ -134,6 +134,24 @@ def test_a_pin_is_added_changed_and_deleted(merchant, tea, tea_shop):
     assert not Pin.objects.exists()
 
 
+def test_a_pin_for_a_whole_cart_keeps_its_products_when_changed(merchant, tea, tea_shop):
+    cart = [tea.pk, tea_shop["mug"].pk]
+    fields = {"given": cart, "suggested": tea_shop["soap"].pk, "position": 3}
+    decisions.pin(cart, tea_shop["soap"])
+    merchant.post(f"pin/{Pin.objects.get().pk}/change/", **fields)
+    assert Pin.objects.values_list("antecedent", "position").get() == (tuple(sorted(map(str, cart))), 3)
+    assert "no more than 1" in text(merchant.post("pin/add/", **fields))
+
+
+def test_a_button_shows_in_the_decisions_history(merchant, tea, tea_shop):
+    merchant.post("rule/", block=subject(tea, tea_shop["mug"]))
+    merchant.post("rule/", hide=subject(tea_shop["soap"]))
+    assert "admin Blocked" in merchant.text(f"review/{Review.objects.get().pk}/history/")
+    assert "admin Never suggested" in merchant.text(
+        f"hiddenproduct/{HiddenProduct.objects.get().pk}/history/"
+    )
+
+
 def test_a_pin_says_why_it_is_not_showing(merchant, tea, tea_shop):
     for name in ("soap", "bread", "butter"):
         decisions.pin(tea, tea_shop[name])

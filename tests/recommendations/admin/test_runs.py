@@ -56,7 +56,7 @@ def test_the_most_suggested_product_is_one_click_from_never(merchant, tea_shop, 
     assert counts[listed[0]["name"]] == max(counts.values())
     after = merchant.post("miningrun/suggested/", hide=listed[0]["hide"]).context["most_suggested"]
     assert listed[0]["name"] not in {each["name"] for each in after}
-    monkeypatch.setattr("recommendations.admin.runs.PAGES_READ", 3)
+    monkeypatch.setattr("recommendations.admin.storefront.PAGES_READ", 3)
     assert "a sample of 3 product pages" in merchant.text("miningrun/suggested/")
 
 
