@@ -24,7 +24,7 @@ class DecisionIndex:
     """
 
     def __init__(self, decisions: Iterable[Decision] = ()) -> None:
-        self._hidden: dict[str, dict[str, Decision]] = {Kind.HIDE: {}, Kind.HIDE_CATEGORY: {}}
+        self._hidden: dict[str, dict[str, Decision]] = {kind: {} for kind in Decision.HIDING}
         self._filed: dict[tuple[str, str], dict[tuple[frozenset[str], str], Decision]] = {}
         self._between: dict[str, dict[str, Decision]] = {}  # blocks, by both categories
         self.has_categories = False  # whether the products' categories matter

@@ -73,7 +73,7 @@ def _parsed(text: str, kind: str = Kind.BLOCK) -> RuleKey:
         rule = RuleKeyField(categories=kind in CategoryDecision.KINDS).clean(text)
     except ValidationError as error:
         raise BadRequest("That is not a rule.") from error
-    if not rule or bool(rule.antecedent) == (kind in (Kind.HIDE, Kind.HIDE_CATEGORY)):
+    if not rule or bool(rule.antecedent) == (kind in Decision.HIDING):
         raise BadRequest("That is not a rule.")
     return rule
 

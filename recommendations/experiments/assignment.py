@@ -45,9 +45,7 @@ class Enrolment:
 
 def running() -> Experiment | None:
     """Starting or stopping one renews the publication's version, so this may be cached under it."""
-    if not config().track:
-        return None
-    return Experiment.objects.filter(ends_at__gt=timezone.now()).order_by("pk").first()
+    return Experiment.running().first() if config().track else None
 
 
 def group(request: HttpRequest | None, experiment: Experiment | None) -> Group:
@@ -67,7 +65,7 @@ def group(request: HttpRequest | None, experiment: Experiment | None) -> Group:
 def group_of_order(order: Any) -> Group:
     """The group of the visitor who placed it, while that experiment runs."""
     placed = VisitorOrder.objects.filter(order=order_key(order), visitor__held_out=True)
-    current = placed.filter(visitor__experiment__ends_at__gt=timezone.now())
+    current = placed.filter(visitor__experiment__in=Experiment.running())
     return Group(current.values_list("visitor__experiment__holdout", flat=True).first() or Group.SUGGESTIONS)
 
 

@@ -42,10 +42,9 @@ def start(experiment: Experiment) -> Experiment:
 
 def stop(experiment: Experiment) -> bool:
     """Whether it was still running."""
-    now = timezone.now()
     with transaction.atomic(router.db_for_write(Experiment)):
         Publication.renew()
-        return bool(Experiment.objects.filter(pk=experiment.pk, ends_at__gt=now).update(ends_at=now))
+        return bool(Experiment.running().filter(pk=experiment.pk).update(ends_at=timezone.now()))
 
 
 def forget_visitors() -> None:

@@ -69,6 +69,7 @@ class Decision(models.Model):
         HIDE_CATEGORY = "hide_category", _("Category never suggested")
 
     KINDS: ClassVar[tuple[str, ...]] = tuple(Kind)
+    HIDING = (Kind.HIDE, Kind.HIDE_CATEGORY)  # these have no antecedent
 
     kind = models.CharField(_("decision"), max_length=20, choices=Kind)
     antecedent = KeysField(_("for"), blank=True, default=tuple)

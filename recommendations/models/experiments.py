@@ -42,6 +42,10 @@ class Experiment(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @classmethod
+    def running(cls) -> models.QuerySet["Experiment"]:
+        return cls.objects.filter(ends_at__gt=timezone.now())
+
     @property
     def is_running(self) -> bool:
         return timezone.now() < self.ends_at

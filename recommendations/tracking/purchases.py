@@ -13,7 +13,6 @@ from django.core import signing
 from django.db import router, transaction
 from django.db.models import DecimalField
 from django.http import HttpRequest
-from django.utils import timezone
 
 from recommendations import visitors
 from recommendations.experiments.assignment import assignment_of
@@ -21,7 +20,7 @@ from recommendations.guards import contained
 from recommendations.host.catalogue import rolled_up
 from recommendations.host.orders import order_key
 from recommendations.host.settings import config
-from recommendations.models import Click, Sale, Visitor, VisitorOrder
+from recommendations.models import Click, Experiment, Sale, Visitor, VisitorOrder
 from recommendations.models.totals import shop_day
 from recommendations.tracking.clicks import CLICK_EARNS_FOR, browser_of
 
@@ -104,7 +103,7 @@ def _store(shopper: Shopper, bought: dict[str, Bought], order: str) -> None:
     with contained("Counting a purchase"):
         if shopper.browser:
             Sale.objects.bulk_create(_sales(shopper, bought, order), ignore_conflicts=True)
-        taking_part = Visitor.objects.filter(experiment__ends_at__gt=timezone.now())
+        taking_part = Visitor.objects.filter(experiment__in=Experiment.running())
         if shopper.visitor is not None and taking_part.filter(pk=shopper.visitor).exists():
             amounts = {key: float(each.amount) for key, each in bought.items()}
             named: Any = order or None  # nulls do not conflict
