@@ -13,7 +13,6 @@ from recommendations.serving.ranking import Ranking
 from recommendations.serving.records import Basis, Cause, Options, Why
 
 LOOK_AHEAD = 30  # how far down a different product may come from, to break a run of similar ones
-HIDING = Decision.Kind.HIDE, Decision.Kind.HIDE_CATEGORY
 
 Refusal = tuple[Cause, Decision | None]
 
@@ -165,7 +164,7 @@ class _Chooser:
         if not decision and key in self._maybe_barred and (bought := self._ranking.bought_lead(place)):
             decision = self._barred_by([bought], [key]).get(key)  # a block of A → B holds if A was bought
         if decision:
-            return Cause.HIDDEN if decision.kind in HIDING else Cause.BLOCKED, decision
+            return Cause.HIDDEN if decision.kind in Decision.HIDING else Cause.BLOCKED, decision
         own = self._own_categories
         if key in self._options.exclude or (own and not own.isdisjoint(self._categories[key])):
             return Cause.EXCLUDED, None

@@ -74,7 +74,7 @@ def read_blocks(
     ids = sorted(block_ids)
     for start in range(0, len(ids), OWNERS_A_QUERY):
         some = ids[start : start + OWNERS_A_QUERY]
-        found = tables.get(owner__in=list(map(of_block, some)), name__in=[CONTENTS, *columns])
+        found = tables.get_long(list(map(of_block, some)), [CONTENTS, *columns])
         for block_id in some:
             yield block_id, found.pop(of_block(block_id), {})
 

@@ -1,7 +1,7 @@
 """The store's tables in one database, and the named arrays that it keeps beside the rules."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from io import BytesIO
 from typing import Any
 
@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from recommendations.models import Blob, MiningRun, Rule, RuleBlock
-from recommendations.store.sql import bounded_atomic
+from recommendations.store.sql import binary_cursor, bounded_atomic
 
 PART_BYTES = 4_000_000  # escaped, still inside MariaDB's default max_allowed_packet
 STALL_SECONDS = 20
@@ -54,13 +54,17 @@ class Tables:
     def get(self, *conditions: Any, **lookups: Any) -> defaultdict[str, dict[str, bytes]]:
         """By owner and name. One statement reads them, so they agree with each other."""
         rows = self.blobs.filter(*conditions, **lookups).values_list("owner", "name", "part", "data")
-        parts = defaultdict(list)
-        for owner, name, _, data in sorted(rows, key=lambda row: row[2]):
-            parts[owner, name].append(data)
-        found: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
-        for (owner, name), pieces in parts.items():
-            found[owner][name] = b"".join(pieces)
-        return found
+        return _joined(rows)
+
+    def get_long(self, owners: Collection[str], names: Collection[str]) -> defaultdict[str, dict[str, bytes]]:
+        """`get`, for many megabytes."""
+        owner_marks, name_marks = (", ".join(["%s"] * len(each)) for each in (owners, names))
+        where = f"owner IN ({owner_marks}) AND name IN ({name_marks})"
+        with binary_cursor(self.alias) as cursor:
+            cursor.execute(
+                f"SELECT owner, name, part, data FROM {self.blob_table} WHERE {where}", [*owners, *names]
+            )
+            return _joined(cursor.fetchall())
 
     def drop(self, owner: str, names: Collection[str]) -> None:
         """`delete()` reads first if the host listens to all deletions; SQLite then fails, not waits."""
@@ -71,6 +75,16 @@ class Tables:
     def arrays(self, run_id: int, name: str) -> dict[str, NDArray[Any]]:
         owner = of_run(run_id)
         return unpack(self.get(owner=owner, name=name)[owner].get(name))
+
+
+def _joined(rows: Iterable[Any]) -> defaultdict[str, dict[str, bytes]]:
+    parts = defaultdict(list)
+    for owner, name, _, data in sorted(rows, key=lambda row: row[2]):
+        parts[owner, name].append(data)
+    found: defaultdict[str, dict[str, bytes]] = defaultdict(dict)
+    for (owner, name), pieces in parts.items():
+        found[owner][name] = b"".join(pieces)
+    return found
 
 
 def of_run(run_id: int) -> str:
