@@ -3,8 +3,8 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, reduce
 from inspect import signature
 from typing import Any, NamedTuple
 
@@ -17,9 +17,10 @@ from django.db.models.functions import RowNumber
 from django.dispatch import receiver
 
 from mining.ranking.history import MOST_LINES, MOST_ORDERS
+from recommendations.host.conditions import of_lines_and_orders
 from recommendations.host.keys import key_field, key_in, key_of
 from recommendations.host.lines import as_seconds, counted_lines, product_key
-from recommendations.host.paths import field_at, own_fields
+from recommendations.host.paths import field_at
 from recommendations.host.settings import config
 from recommendations.store.expressions import JsonArray, KeyIn, Seconds, stored_field
 
@@ -146,11 +147,10 @@ def _order_paths() -> tuple[type[Model], str, str | None] | None:
 def _order_rows(customers: Any, model: type[Model], owner: str, placed: str | None) -> QuerySet[Any]:
     """A row for each of the last orders, so that the lines of older ones are not read at all."""
     settings = config()
-    on_orders = _order_exclusions(model)
-    lines = counted_lines(settings.database, [each for each in settings.exclusions if each not in on_orders])
+    lines_out, orders_out = of_lines_and_orders(settings.exclusions, model)
+    lines = counted_lines(settings.database, lines_out)
     orders: QuerySet[Any] = model._base_manager.using(lines.db).filter(_is_among(owner, customers))
-    for condition in on_orders.values():
-        orders = orders.exclude(condition)
+    orders = reduce(QuerySet.exclude, orders_out, orders)
     newest = _newest_first(model, placed, "pk")
     if isinstance(customers, list):
         placed_orders = orders.alias(
@@ -161,17 +161,6 @@ def _order_rows(customers: Any, model: type[Model], owner: str, placed: str | No
     own = lines.filter(Q((config().order_field, OuterRef("pk")))).values_list(JsonArray(product_key()))
     rows = orders.order_by(*newest).values_list(owner, "pk", _time(placed), Subquery(own))
     return rows if isinstance(customers, list) else rows[:MOST_ORDERS]
-
-
-def _order_exclusions(model: type[Model]) -> dict[Q, Q]:
-    """Those that test just a field of the order, each with the same for orders, where it needs no join."""
-    given, prefix = config().exclude_lines, f"{config().order_field}__"
-    fields = tuple(f"{prefix}{field.name}__" for field in own_fields(model))
-    return {
-        Q((lookup, value)): Q((lookup.removeprefix(prefix), value))
-        for lookup, value in (given.items() if isinstance(given, Mapping) else ())
-        if f"{lookup}__".startswith(fields) and isinstance(value, str | int | list)
-    }
 
 
 def _time(path: str | None) -> Any:

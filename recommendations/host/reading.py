@@ -11,6 +11,7 @@ from django.db.models import F, ForeignKey, Model, Q, QuerySet
 
 from recommendations.host.batches import Batch
 from recommendations.host.columns import Column, fetch
+from recommendations.host.conditions import of_lines_and_orders
 from recommendations.host.line_source import read_source
 from recommendations.host.lines import all_lines, counted_lines, of_a_product, product_key
 from recommendations.host.paths import field_at
@@ -58,7 +59,7 @@ def reader(span: OrderRange, since: datetime | None, salt: str) -> Callable[[], 
     database = all_lines(settings.database).db
     table = _order_table(database)
     # What concerns only the order is asked of the range's orders, which is far quicker than a join.
-    lines_out, orders_out = _apart(settings.exclusions, table)
+    lines_out, orders_out = of_lines_and_orders(settings.exclusions, table and table.rows.model)
     line_columns, order_columns = _columns(table)
     lines = _recent(counted_lines(database, lines_out), span, since, table)
     everything = _recent(all_lines(database), span, since, table) if lines_out or of_a_product() else None
@@ -113,30 +114,10 @@ def _recent(
     """The lines in the range, without those from before `since`."""
     order, time = config().order_field, config().time_field
     window = [Q((f"{time}__gte", since)) | Q((f"{time}__isnull", True))] if since else []
-    of_lines, of_orders = _apart(window, table)
+    of_lines, of_orders = of_lines_and_orders(window, table and table.rows.model)
     if table and of_orders:
         of_lines.append(Q((f"{order}__in", _within(*table, span).filter(*of_orders))))
     return _within(lines.filter(*of_lines), order, span)
-
-
-def _apart(conditions: Sequence[Q], table: OrderTable | None) -> tuple[list[Q], list[Q]]:
-    """Those that must be asked of the lines, and the others as conditions on orders."""
-    moved = [table and _about_order(condition, table.rows.model) for condition in conditions]
-    return [c for c, other in zip(conditions, moved, strict=True) if not other], list(filter(None, moved))
-
-
-def _about_order(condition: Any, model: type[Model]) -> Any:
-    """A condition on a line as one on its order; None if it may concern anything else."""
-    if isinstance(condition, Q):
-        parts = [_about_order(child, model) for child in condition.children]
-        return Q(*parts, _connector=condition.connector, _negated=condition.negated) if all(parts) else None
-    if not isinstance(condition, tuple):
-        return None
-    lookup, value = condition
-    rest = lookup.removeprefix(f"{config().order_field}__")
-    values = value if isinstance(value, list | tuple | set) else [value]
-    of_order = rest != lookup and rest.split("__")[0] in {field.name for field in model._meta.get_fields()}
-    return (rest, value) if of_order and not any(hasattr(v, "resolve_expression") for v in values) else None
 
 
 def _columns(table: OrderTable | None) -> tuple[dict[str, Column], dict[str, Column]]:

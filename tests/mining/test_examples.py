@@ -14,7 +14,7 @@ def test_the_manual():
     assert not results.failed
 
 
-@pytest.mark.parametrize("name", ["itemsets", "metrics", "rules", "spreadsheet", "thresholds"])
+@pytest.mark.parametrize("name", ["itemsets", "metrics", "rules", "spans", "spreadsheet", "thresholds"])
 def test_docstrings(name):
     results = doctest.testmod(import_module(f"mining.{name}"))
     assert results.attempted

@@ -8,6 +8,7 @@ from django.apps import apps
 from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
+from django.db.models import Q
 from django.http import HttpResponse
 from django.template import engines
 from django.template.response import TemplateResponse
@@ -89,7 +90,9 @@ def test_a_cancelled_order_does_not_count(ann):
     assert buy_again(ann) == []
 
 
-def test_nor_does_it_take_the_place_of_an_older_one(ann, place_orders):
+@pytest.mark.parametrize("exclude", [{"order__status": "cancelled"}, ~Q(order__status="placed")], ids=str)
+def test_nor_does_it_take_the_place_of_an_older_one(ann, place_orders, configure, exclude):
+    configure(EXCLUDE_LINES=exclude)
     before = recent_orders([ann])
     place_orders([["soap"]] * MOST_ORDERS, customer=ann, status="cancelled")
     assert recent_orders([ann]) == before
