@@ -188,8 +188,8 @@ def main() -> None:
         if "scale" in parts:
             scale(databases[0], large_shop(databases[0]), lines)
         if "shards" in parts:
-            if "scale" not in parts or databases[0] != "postgresql":
-                step(large_shop("postgresql"), "ours", ["first, which tunes"], NO_CUSTOMERS)
+            # So that none of the measured runs tunes, and each retires a whole run.
+            step(large_shop("postgresql"), "ours", ["full"] * 2, NO_CUSTOMERS)
             shards(large_shop("postgresql"), lines)
     if "customers" in parts:
         customers(databases[0], lines)

@@ -71,27 +71,27 @@ class RuleWriter:
         `run_jobs` may run them side by side.
         """
         leads = np.unique(leads)
-        item_count = int(leads.max(initial=-1)) + 1
-        digests, sizes = table.digests(item_count), np.bincount(table.leads, minlength=item_count)
+        sizes = np.bincount(table.leads, minlength=leads.max(initial=-1) + 1)
         firsts = np.cumsum(sizes) - sizes
-        leads = leads[self._differs("rules", digests)[leads]]
-        if not len(leads):
-            return 0
-        base = read_run(self._tables, self._base_id) if self._base_id else None
-        total, written = int(sizes[leads].sum()), list[int]()
+        base = read_run(self._tables, self._base_id) if self._base_id and len(leads) else None
+        written: list[int] = []
 
         def write_block(some: NDArray[Any]) -> None:
+            digests = table.take(ranges(firsts[some], sizes[some])).digests(len(sizes))
+            some = some[self._differs("rules", digests)[some]]
+            if not len(some):
+                return
             contents = np.zeros(len(some), blocks.ENTRY)
             contents["lead"], contents["size"], contents["digest"] = some, sizes[some], digests[some]
             rules = table.take(ranges(firsts[some], sizes[some]))
             if base:
                 rules = rules.steadied(base.table(some[some < len(base.sizes)].tolist()))
-            self._write_block(contents, rules, lambda rows: before_batch((sum(written) + rows) / total))
+            self._write_block(contents, rules, lambda rows: before_batch((sum(written) + rows) / len(table)))
             written.append(len(rules))
 
-        cuts = np.flatnonzero(np.diff((np.cumsum(sizes[leads]) - sizes[leads]) // BLOCK_RULES)) + 1
+        cuts = np.flatnonzero(np.diff(firsts[leads] // BLOCK_RULES)) + 1
         run_jobs([partial(write_block, some) for some in np.split(leads, cuts)])
-        return total
+        return sum(written)
 
     def finish(self, summary: Summary, plan_digests: NDArray[np.uint64]) -> StoredRun:
         """Make the run readable: the leads that were written for it, and the base's for the rest."""
