@@ -49,6 +49,7 @@ def free_bytes(transactional_db):
             pytest.skip("needs the right to mount a file system")
         try:
             connection.cursor().execute(f"CREATE TABLESPACE small LOCATION '{folder}'")
+            connection.cursor().execute("VACUUM FULL")  # what earlier tests rolled back would not fit
             move_tables("small")
             yield lambda: os.statvfs(folder).f_bavail * os.statvfs(folder).f_frsize
         finally:
