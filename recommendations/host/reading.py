@@ -79,7 +79,7 @@ def reader(span: OrderRange, since: datetime | None, salt: str) -> Callable[[], 
 
 
 def read_categories(keys: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """The categories of each of these products, in their order. Equal ones share their memory."""
+    """The categories of each of these products that has any. Equal ones share their memory."""
     settings = config()
     if not settings.category_field:
         return {}
@@ -89,7 +89,7 @@ def read_categories(keys: Sequence[str]) -> dict[str, tuple[str, ...]]:
     for product, category in products.values_list("pk", settings.category_field):
         if category not in (None, "") and (key := str(product)) in categories:
             categories[key] = with_another(categories[key], str(category))
-    return categories
+    return {key: names for key, names in categories.items() if names}
 
 
 def _order_table(database: str) -> OrderTable | None:

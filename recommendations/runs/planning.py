@@ -40,7 +40,7 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options, force: b
         categories = read_categories(orders.baskets.items)
         run.order_count, run.line_count, run.left_out = len(orders.baskets), orders.lines, orders.left_out
         run.note(version=version("django-alsobought"))
-        others = json.dumps([run.findings.version, run.settings, list(categories.values())], sort_keys=True)
+        others = json.dumps([run.findings.version, run.settings, categories], sort_keys=True)
         run.fingerprint = sha256(orders.digest() + others.encode()).hexdigest()
     if not force and _ends_unchanged(run, now):
         return None
