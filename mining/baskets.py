@@ -71,7 +71,6 @@ class Baskets:
         items: Sequence[Any],
         line_times: NDArray[np.float64] | None = None,
         line_customers: NDArray[Any] | None = None,
-        names: Mapping[Any, str] | None = None,
     ) -> Self:
         """From lines whose baskets and customers are numbered from 0, and whose `codes` index `items`.
 
@@ -94,7 +93,7 @@ class Baskets:
             _check_length("customers", line_customers, basket_of_line)
             customers = _one_customer_each(places[basket_of_line], line_customers, size)
         starts, codes = group_lines(basket_of_line, codes, places, len(items))
-        return cls(starts, codes, items, times, customers, names or {})
+        return cls(starts, codes, items, times, customers)
 
     @classmethod
     def from_file(cls, path: str | PathLike[str], **options: Any) -> "Baskets":

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from types import TracebackType
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -42,6 +42,10 @@ class Budget:
         self._lock = threading.Lock()
         self._failure: BaseException | None = None
         self._origin: TracebackType | None = None
+
+    @classmethod
+    def unlimited(cls, threads: int | None) -> Self:
+        return cls(MOST_ITEMSETS_POSSIBLE, math.inf, None, threads)
 
     def check(self) -> None:
         if self._failure is not None:

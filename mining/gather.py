@@ -33,6 +33,6 @@ def _copy(codes: Codes, begins: Starts, new_starts: Starts, new_codes: Codes) ->
 
 @kernel
 def recode(codes: Codes, new: Codes, recoded: Codes) -> None:
-    """`recoded[:] = new[codes]`, which NumPy does through two copies. It may be `codes` itself."""
+    """`recoded[:] = new[codes]`, with no array in between. It may be `codes` itself."""
     for line in range(len(codes)):
         recoded[line] = new[np.uint32(codes[line])]

@@ -16,6 +16,7 @@ from mining.files.columns import Column, clean
 from mining.files.evidence import BRACKETED, mostly
 from mining.files.headings import ITEM_ROLES, cell, key, meaning
 from mining.files.options import Choices, FileOptions, UnclearFileError
+from mining.spans import spans
 
 Item = dict[str, str]  # text by role
 
@@ -35,9 +36,7 @@ def split_lists(cells: Cells, options: FileOptions) -> None:
     column = max(columns, key=lambda column: bool(column.filled().any())).compact()
     if cells.layout.kind == "one-hot" or (lists := _lists(cells, column, options)) is None:
         return
-    sizes = np.array(list(map(len, lists)), int)
-    lines = np.repeat(np.arange(len(column)), counts := sizes[column.codes])
-    picks = (np.cumsum(sizes)[column.codes] - np.cumsum(counts))[lines] + np.arange(len(lines))
+    picks, lines = spans(np.cumsum([0, *map(len, lists)]), column.codes)
     cells.rows, cells.kept = cells.rows[lines], cells.kept[lines]
     cells.layout = replace(cells.layout, kind="baskets")
     of_order = {role: found for role, found in cells.columns.items() if role not in _ITEM_FIELDS}

@@ -41,19 +41,19 @@ class Customers(NamedTuple):
 
     def repurchase(self) -> Floats:
         """Of each item's buyers who came back, the share who bought it again; with few, the shop's share."""
-        bought, items = self.purchases, len(self.bought.items)
-        came_back = bought.starts[bought.buyer_ends][bought.buyers] > bought.starts[1:]
-        first_of_several = np.repeat(came_back, np.diff(bought.starts)) & bought.is_first
-        chances = count_codes(bought.codes[first_of_several], items)
-        again = count_codes(bought.codes[~bought.is_first], items)
+        kept, items = self.purchases, len(self.bought.items)
+        came_back = kept.starts[kept.buyer_ends][kept.buyers] > kept.starts[1:]
+        first_of_several = np.repeat(came_back, np.diff(kept.starts)) & kept.is_first
+        chances = count_codes(kept.codes[first_of_several], items)
+        again = count_codes(kept.codes[~kept.is_first], items)
         return np.asarray((again + 2 * (again.sum() + 1) / (chances.sum() + 1)) / (chances + 2))
 
     def digests(self) -> NDArray[np.uint64]:
         """By item: changes with the orders of any of its customers, and with their sequence."""
-        bought = self.purchases
-        orders = basket_hashes(bought.orders) * (places_among(bought.buyers) + 1).astype(np.uint64)
-        customers = np.zeros(len(bought.buyer_ends), np.uint64)
-        np.add.at(customers, bought.buyers, scrambled(orders))
+        kept = self.purchases
+        orders = basket_hashes(kept.orders) * (places_among(kept.buyers) + 1).astype(np.uint64)
+        customers = np.zeros(len(kept.buyer_ends), np.uint64)
+        np.add.at(customers, kept.buyers, scrambled(orders))
         return by_item(self.bought, scrambled(customers[customers != 0]))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
-from mining.budget import MAX_ITEMSETS, MAX_MEMORY_MB, MOST_ITEMSETS_POSSIBLE, Budget
+from mining.budget import MAX_ITEMSETS, MAX_MEMORY_MB, Budget
 from mining.compiled import Result
 from mining.errors import BudgetExceededError
 from mining.ranking import longer, strength
@@ -59,7 +59,7 @@ class Miner:
             return Evidence(purchases)
         selector, step = BestReal.of(counted_in, purchases.counts), -(-len(leads) // SAMPLE)
         sample = leads[step // 2 :: step]
-        tested = miner._in_batches(sample, lambda batch: selector.test(batch, miner._merit(batch))[1])
+        tested = miner._in_batches(sample, lambda batch: selector.test(batch, miner._merit)[1])
         cutoff = discovery_cutoff(np.concatenate(tested), max_fdr / len(sample))
         return Evidence(purchases, replace(selector, cutoff=max(cutoff, max_fdr / len(leads))))
 
@@ -79,7 +79,9 @@ class Miner:
 
         short, long, p_values = zip(*self._in_batches(leads, mine_batch), strict=True)
         rules = RuleTable.join(long)
-        usual = longer.sub_rule_confidence(rules, self.purchases.orders, self._budget())
+        usual = longer.sub_rule_confidence(
+            rules, self.purchases.orders, Budget.unlimited(self.options.threads)
+        )
         rules = longer.scored(rules, usual)
         rules = self.selector.longer(rules, np.concatenate(p_values), usual, self.purchases.counts)
         return [*short, rules.take(self.criteria.passes(rules, self.purchases))]
@@ -92,15 +94,12 @@ class Miner:
             start, end = bounds
             return work(Batch(purchases, leads[start:end], holders[visits[start] : visits[end]], self.floor))
 
-        return self._budget().run(in_batch, pieces(self.work[leads], BATCH_WORK))
-
-    def _budget(self) -> Budget:
-        return Budget(MOST_ITEMSETS_POSSIBLE, np.inf, None, self.options.threads)
+        return Budget.unlimited(self.options.threads).run(in_batch, pieces(self.work[leads], BATCH_WORK))
 
     def _mine_batch(self, batch: Batch) -> tuple[RuleTable, RuleTable, Floats]:
         """The rules with one antecedent item, a shortlist of longer ones, and the p-values of those."""
         criteria, sales, later = self.criteria, self.sales, self.purchases.later
-        pairs = self.selector.pairs(batch, self._merit(batch))
+        pairs = self.selector.pairs(batch, self._merit)
         leads = batch.leads[pairs.owner]
         projected = None if later else batch.project(pairs)
         directness = 1 if projected is None else batch.directness(pairs, projected, sales.support)

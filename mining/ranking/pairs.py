@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
-from mining.budget import MOST_ITEMSETS_POSSIBLE, Budget
+from mining.budget import Budget
 from mining.compiled import kernel, step
 from mining.ranking.chance import SIZES
 from mining.ranking.purchases import Floats, Ints, Longs, Purchases, Visits
@@ -46,8 +46,7 @@ class Batch:
         self.purchases, self.leads = purchases, leads
         self.visits = visits = purchases.visits(leads, holders)
         baskets = Baskets(visits.starts, visits.codes, range(len(purchases.counts)))
-        budget = Budget(MOST_ITEMSETS_POSSIBLE, np.inf, None, 1)
-        owner, partner, count = frequent_items(baskets, visits.firsts, min_count, budget)
+        owner, partner, count = frequent_items(baskets, visits.firsts, min_count, Budget.unlimited(threads=1))
         pairs = Pairs(owner, partner, count, np.empty_like(count), np.empty(len(count)))
         self.pairs = pairs = pairs.take(partner != leads[owner])
         # For each lead: its buyers, by how many other items they bought with it.

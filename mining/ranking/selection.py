@@ -1,5 +1,6 @@
 """Which of a lead's frequent rules are kept: all of them, or its best real ones."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -22,6 +23,8 @@ LEAST_SIGMAS = 1.5  # above chance, for a pair to be worth an exact test
 LEAST_EXCESS = 0.1  # about the odds above chance; in a large shop, a trifle would be significant
 SHORTLIST = 2  # times the room
 
+Merit = Callable[[Batch], Floats]  # by pair
+
 
 @dataclass(frozen=True)
 class AllFrequent:
@@ -29,7 +32,7 @@ class AllFrequent:
 
     criteria: Criteria
 
-    def pairs(self, batch: Batch, merit: Floats) -> Pairs:
+    def pairs(self, batch: Batch, merit: Merit) -> Pairs:
         """In order of lead."""
         return batch.pairs
 
@@ -62,7 +65,7 @@ class BestReal:
         shares = np.sqrt(counts) * (counts >= LEAST_BUYERS)
         return cls(chances, rows, np.bincount(rows) @ chances, shares / (shares.sum() or 1))
 
-    def pairs(self, batch: Batch, merit: Floats) -> Pairs:
+    def pairs(self, batch: Batch, merit: Merit) -> Pairs:
         pairs, weighted = self.test(batch, merit)
         pairs = pairs.take(weighted <= self.cutoff)
         return pairs.take(places_among(pairs.owner) < _rooms(batch)[pairs.owner])
@@ -75,12 +78,12 @@ class BestReal:
     def longer(self, rules: RuleTable, p_value: Floats, usual: Floats, counts: Longs) -> RuleTable:
         return rules.take(longer.best_real(rules, p_value, usual, counts))
 
-    def test(self, batch: Batch, merit: Floats) -> tuple[Pairs, Floats]:
+    def test(self, batch: Batch, merit: Merit) -> tuple[Pairs, Floats]:
         """Each lead's most promising pairs, best first, and their p-values over their shares of its error."""
         pairs, counts, total = batch.pairs, batch.purchases.counts, batch.purchases.total
         ends = np.append(0, (SHORTLIST * _rooms(batch)).cumsum())
         rows, expected = np.full(ends[-1], -1, np.int64), np.zeros(ends[-1])
-        evidence = pairs.firsts(len(batch.leads)), pairs.partner, pairs.buyers, merit
+        evidence = pairs.firsts(len(batch.leads)), pairs.partner, pairs.buyers, merit(batch)
         # A lead cannot be its own partner, so its chance falls to the other items.
         crowding = self.totals / np.maximum(self.totals - self.chances[self.chance_rows[batch.leads]], 1e-9)
         _shortlist(*evidence, batch.sizes, crowding, self.chances, self.chance_rows, ends, rows, expected)

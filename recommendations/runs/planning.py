@@ -13,7 +13,7 @@ from mining.ranking.fit import Plan, make_plan
 from mining.ranking.options import Options
 from mining.ranking.tuning import tune
 from mining.ranking.weights import Tuning
-from recommendations import store
+from recommendations import kept_runs, store
 from recommendations.host.batches import Batch, Orders
 from recommendations.host.reading import read_categories
 from recommendations.models import MiningRun, Publication
@@ -50,7 +50,7 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options, force: b
         baskets = replace(orders.baskets, items=keys)
         recode(baskets.codes, codes, baskets.codes)
         del orders
-        last = MiningRun.stored().filter(state__in=(State.LIVE, State.PREVIOUS, State.HELD)).first()
+        last = MiningRun.stored().filter(state__in=kept_runs.STATES).first()
         if last and _tuning_holds(last, run, now):
             tuning = Tuning.from_json(last.findings.tuning)
             base = None if force or _scores_are_old(last, now) else last

@@ -49,7 +49,7 @@ def copy(db: BaseDatabaseWrapper, table: str, names: Iterable[str], options: str
     """PostgreSQL's COPY, with either driver."""
     sql = f"COPY {_target(db, table, names)} FROM STDIN ({options})"
     with db.cursor() as cursor, db.wrap_database_errors:
-        if hasattr(cursor, "copy_expert"):  # psycopg2
+        if _is_psycopg2(cursor):
             cursor.copy_expert(sql, BytesIO(data))
         else:
             with cursor.copy(sql) as stream:
@@ -61,7 +61,7 @@ def binary_cursor(alias: str) -> Iterator[Any]:
     """For long bytes. Django's own cursor has psycopg 3 spell them in hexadecimal, both ways."""
     db = connections[alias]
     with db.cursor() as cursor, db.wrap_database_errors:
-        if db.vendor != "postgresql" or hasattr(cursor, "copy_expert"):
+        if db.vendor != "postgresql" or _is_psycopg2(cursor):
             yield cursor
             return
         import psycopg
@@ -69,6 +69,10 @@ def binary_cursor(alias: str) -> Iterator[Any]:
         with psycopg.Cursor(db.connection) as binary:
             binary.format = psycopg.pq.Format.BINARY
             yield binary
+
+
+def _is_psycopg2(cursor: Any) -> bool:
+    return hasattr(cursor, "copy_expert")
 
 
 def insert_values(db: BaseDatabaseWrapper, table: str, columns: Mapping[str, Any]) -> None:
