@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_cache_control, patch_vary_headers
 from django.utils.deprecation import MiddlewareMixin
 
-from recommendations import visitors
 from recommendations.experiments import assignment
+from recommendations.host import privacy
 
 
 class ExperimentMiddleware(MiddlewareMixin):
@@ -16,7 +16,7 @@ class ExperimentMiddleware(MiddlewareMixin):
 
     def process_response(self, request: HttpRequest, response: HttpResponseBase) -> HttpResponseBase:
         assignment.close_enrolment(request, response)
-        if visitors.is_private(request):
+        if privacy.is_private(request):
             patch_cache_control(response, private=True)
             patch_vary_headers(response, ["Cookie"])
         return response

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from recommendations.decision_index import reviewed
+from recommendations.decisions.index import reviewed
 from recommendations.host.keys import BadProduct, key_of
 from recommendations.models import Review
 from recommendations.store import ORDERS, RuleQuery

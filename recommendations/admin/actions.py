@@ -15,7 +15,7 @@ from recommendations import decisions
 from recommendations.admin.base import PERMISSIONS, may_make, may_undo, require
 from recommendations.admin.fields import RuleKeyField
 from recommendations.admin.wording import counted, labelled
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.host.keys import key_in
 from recommendations.models import CategoryDecision, Decision, HiddenProduct, Review, RuleKey
 

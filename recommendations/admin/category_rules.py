@@ -8,7 +8,7 @@ from django.utils.html import format_html
 from recommendations import store
 from recommendations.admin.base import Context
 from recommendations.admin.wording import CategoryNames, rule_count, sentence
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.models import RuleKey
 
 PAGE = 50

@@ -13,7 +13,7 @@ from recommendations.admin import fields, forms
 from recommendations.admin.base import Context, TabbedAdmin, address
 from recommendations.admin.deleting import DeleteManyMixin
 from recommendations.admin.wording import CategoryNames, labelled
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.host.search import search
 from recommendations.models import Decision, Review, RuleKey
 from recommendations.store.expressions import KeyIn

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 
 from mining.spreadsheet import safe_cell
 from recommendations.admin.wording import Names
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.rule_filter import RULE_KINDS
 from recommendations.store import Matches, RuleRecord
 

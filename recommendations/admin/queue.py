@@ -11,7 +11,7 @@ from recommendations.admin import actions, storefront
 from recommendations.admin.base import Context
 from recommendations.admin.reasons import Reasons
 from recommendations.admin.wording import number, percent
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.host.settings import config
 from recommendations.serving.records import Entry, Source
 

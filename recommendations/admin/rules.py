@@ -16,7 +16,7 @@ from recommendations.admin.base import Context, ReportAdmin, address
 from recommendations.admin.export import rules_download
 from recommendations.admin.filters import RuleFilters
 from recommendations.admin.wording import Names, counted, labelled, percent, rule_count, times
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.host import catalogue
 from recommendations.host.settings import config
 from recommendations.models import Decision, Publication, RuleKey

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 
 from recommendations.api import parameters, schema
 from recommendations.api.public import HEADERS, LookupView
-from recommendations.undocumented import django_request
+from recommendations.host.undocumented import django_request
 
 PERSONAL_SHELVES = ("for_you", "buy_again")
 SHELVES = ("also_bought", "bought_together", "bestsellers", *PERSONAL_SHELVES)

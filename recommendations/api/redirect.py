@@ -7,8 +7,8 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from recommendations.guards import contained
 from recommendations.host import catalogue
+from recommendations.host.guards import contained
 from recommendations.host.keys import BadProduct, key_of
 from recommendations.host.settings import config
 from recommendations.tracking.clicks import record_events

@@ -17,7 +17,7 @@ from rest_framework.response import Response
 
 from recommendations import store
 from recommendations.api.schema import BAD_REQUEST, extend_schema
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.models import MiningRun, Review
 from recommendations.rule_filter import ORDER_CHOICES, RuleFilter
 

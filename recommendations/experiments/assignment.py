@@ -12,14 +12,14 @@ from typing import Any, NamedTuple
 from django.http import HttpRequest, HttpResponseBase
 from django.utils import timezone
 
-from recommendations import visitors
-from recommendations.guards import contained
+from recommendations.host import privacy, visitors
+from recommendations.host.guards import contained
 from recommendations.host.orders import order_key
 from recommendations.host.settings import config
+from recommendations.host.undocumented import in_cache_block
 from recommendations.models import Experiment, Visitor, VisitorOrder
 from recommendations.models.experiments import Group
 from recommendations.models.totals import shop_day
-from recommendations.undocumented import in_cache_block
 
 __all__ = ["Group", "group", "running"]
 
@@ -52,7 +52,7 @@ def group(request: HttpRequest | None, experiment: Experiment | None) -> Group:
     """Call where suggestions would be shown: the first call makes the visitor part of the experiment."""
     if request is None or experiment is None or not experiment.is_running or not config().track:
         return Group.SUGGESTIONS
-    visitors.keep_private(request)  # also for those left out, whose page must not reach the holdout group
+    privacy.keep_private(request)  # also for those left out, whose page must not reach the holdout group
     if not visitors.consents(request) or in_cache_block():
         return Group.SUGGESTIONS
     assignment = assignment_of(request)

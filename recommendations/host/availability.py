@@ -11,9 +11,9 @@ from django.http import HttpRequest
 
 from recommendations.host.keys import by_key, is_product_class, key_field
 from recommendations.host.settings import config
+from recommendations.host.undocumented import has_distinct_on
 from recommendations.models import Publication
 from recommendations.store.expressions import KeyIn, among
-from recommendations.undocumented import has_distinct_on
 
 UNSEEN = ""  # the guess at a name that was never read: available, and like no other
 REMEMBERED_NAMES = 200_000

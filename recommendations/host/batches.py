@@ -14,7 +14,7 @@ from mining.baskets import Baskets, count_codes
 from mining.encoding.codes import encode_close_integers
 from mining.gather import gather, recode
 from recommendations.host.keys import key_field
-from recommendations.memory import release_memory
+from recommendations.host.memory import release_memory
 
 GUEST = 0
 LEFT_OUT = ("excluded_lines", "lines_without_product", "lines_without_time")

@@ -11,11 +11,11 @@ from threading import Event, Thread
 from django.db import Error, connections, router
 
 from recommendations import store
-from recommendations.memory import release_memory
+from recommendations.host.memory import release_memory
 from recommendations.models import MiningRun
 from recommendations.models.clock import database_now
-from recommendations.retention import expire
 from recommendations.runs import lease
+from recommendations.runs.retention import expire
 from recommendations.runs.retiring import retire
 
 logger = logging.getLogger(__name__)

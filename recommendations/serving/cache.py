@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from mining.ranking.rules import RuleTable
 from recommendations import store
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.experiments.assignment import running
 from recommendations.host.catalogue import database_of
 from recommendations.models import Decision, MiningRun, Publication

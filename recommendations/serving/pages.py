@@ -10,6 +10,7 @@ from recommendations.experiments.assignment import Group, group
 from recommendations.host import catalogue
 from recommendations.host.availability import Available
 from recommendations.host.history import recent_orders
+from recommendations.host.privacy import keep_private
 from recommendations.host.settings import config
 from recommendations.serving import cache as caches
 from recommendations.serving.cache import Cache, Packed, joined
@@ -17,7 +18,6 @@ from recommendations.serving.filling import Filler
 from recommendations.serving.ranking import Purchases, Ranking, approved
 from recommendations.serving.records import Basis, Entry, LeftOut, Options, Page, Source, Subject, Why
 from recommendations.serving.selection import Choice, Task
-from recommendations.visitors import keep_private
 
 LISTS_AT_ONCE = 2_000  # bounds a campaign's memory
 

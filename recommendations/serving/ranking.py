@@ -13,7 +13,7 @@ from mining.ranking.rules import RuleTable
 from mining.ranking.scoring import Reason
 from mining.ranking.signals import LEAST_REPURCHASE
 from mining.ranking.summary import Summary
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.host.history import Order
 from recommendations.serving.records import Basis, Source, Why
 from recommendations.store import StoredRun

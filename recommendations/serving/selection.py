@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.host import catalogue
 from recommendations.host.availability import Available, Names
 from recommendations.models import Decision

@@ -6,7 +6,7 @@ from django.db.models import Model
 from django.http import HttpRequest
 from django.template import Context
 
-from recommendations.undocumented import django_request, in_cache_block
+from recommendations.host.undocumented import django_request, in_cache_block
 
 
 class Tag(NamedTuple):

@@ -12,13 +12,13 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from recommendations.guards import contained, logged, outside_event_loop
 from recommendations.host import catalogue
+from recommendations.host.guards import contained, logged, outside_event_loop
 from recommendations.host.history import is_guest
 from recommendations.host.keys import as_list, is_several, product_behind
 from recommendations.host.settings import config
-from recommendations.placeholders import also_bought_later
 from recommendations.serving.lookups import Answer, Suggestion, look_up
+from recommendations.serving.placeholders import also_bought_later
 from recommendations.serving.records import ALL_SOURCES, NEW_TO_CUSTOMER, Entry, Source
 from recommendations.serving.shown import Shown, Tag
 from recommendations.serving.wording import Group, for_you_group, groups, needs_reasons

@@ -16,7 +16,7 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.crypto import salted_hmac
 
-from recommendations import visitors
+from recommendations.host import visitors
 from recommendations.host.catalogue import rolled_up
 from recommendations.models import Click, DailyTotal
 from recommendations.models.totals import shop_day

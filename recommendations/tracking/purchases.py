@@ -14,10 +14,10 @@ from django.db import router, transaction
 from django.db.models import DecimalField
 from django.http import HttpRequest
 
-from recommendations import visitors
 from recommendations.experiments.assignment import assignment_of
-from recommendations.guards import contained
+from recommendations.host import visitors
 from recommendations.host.catalogue import rolled_up
+from recommendations.host.guards import contained
 from recommendations.host.orders import order_key
 from recommendations.host.settings import config
 from recommendations.models import Click, Experiment, Sale, Visitor, VisitorOrder

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from mining.errors import InputError
 from mining.files import OrderFile
-from recommendations.memory import release_memory
+from recommendations.host.memory import release_memory
 from shop.importing.orders import OrderWriter
 from shop.importing.products import Catalogue
 from shop.importing.references import reference, referenced

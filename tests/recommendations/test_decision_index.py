@@ -7,7 +7,7 @@ from django.apps import apps
 from django.db import connection
 
 from recommendations import decisions
-from recommendations.decision_index import DecisionIndex
+from recommendations.decisions.index import DecisionIndex
 from recommendations.models import Decision
 
 PRODUCTS = list("abcdef")

@@ -16,8 +16,8 @@ from django.utils import timezone
 
 from recommendations.models import Click, DailyTotal, Sale
 from recommendations.models.totals import shop_day
-from recommendations.retention import expire
 from recommendations.runs.pipeline import mine
+from recommendations.runs.retention import expire
 from recommendations.tracking import record_purchase, shopper_reference, token
 from recommendations.tracking.clicks import COOKIE
 from recommendations.tracking.sales import entries

@@ -12,7 +12,7 @@ from recommendations.experiments import group_of, lifecycle
 from recommendations.experiments.assignment import COOKIE
 from recommendations.experiments.results import looks
 from recommendations.models import Experiment, Visitor, VisitorOrder
-from recommendations.retention import expire
+from recommendations.runs.retention import expire
 from recommendations.tracking import record_purchase, shopper_reference
 from shop.models import Order
 from tests.recommendations.test_tracking import GOOGLEBOT, checkout_request

@@ -12,9 +12,9 @@ from typing import ParamSpec, TypeVar
 from django.conf import settings
 from django.db import connections, transaction
 
-from recommendations.undocumented import called_from_cache_block, in_cache_block
+from recommendations.host.undocumented import called_from_cache_block, in_cache_block
 
-logger = logging.getLogger(__name__)
+logger = logging.getLogger("recommendations.guards")  # the name that the manual gives
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 

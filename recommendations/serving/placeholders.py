@@ -7,7 +7,7 @@ from django.templatetags.static import static
 from django.urls import reverse
 from django.utils.html import format_html
 
-from recommendations.guards import logged
+from recommendations.host.guards import logged
 from recommendations.host.keys import as_list, is_several, key_of
 
 

@@ -1,4 +1,4 @@
-"""Who is asking, what we may remember about them, and keeping their answer out of shared caches."""
+"""Who is asking, and what we may remember about them."""
 
 from datetime import timedelta
 from functools import lru_cache
@@ -9,7 +9,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
 from recommendations.host.settings import config
-from recommendations.undocumented import django_request, skip_page_cache
+from recommendations.host.undocumented import django_request
 
 # Apps, storefront servers and shopping agents use these on a shopper's behalf.
 HTTP_LIBRARY, AUTOMATED_BROWSER = "http-library", "browser-automation"
@@ -61,15 +61,3 @@ def set_cookie(
 def _same_site() -> Any:
     """Never Strict, which would make a new visitor of everyone who follows a link to the shop."""
     return "None" if str(settings.SESSION_COOKIE_SAMESITE).lower() == "none" else "Lax"
-
-
-def keep_private(request: HttpRequest | None) -> None:
-    """The response depends on who asked, so no shared cache may store it."""
-    if request is not None:
-        for each in (request, django_request(request)):
-            vars(each)["alsobought_private"] = True
-            skip_page_cache(each)
-
-
-def is_private(request: HttpRequest) -> bool:
-    return hasattr(request, "alsobought_private")
