@@ -159,7 +159,25 @@ def _check_details(given: Config, errors: _Errors) -> None:
         for name, lookup in given.filters.items():
             _need(name.isidentifier() and name not in filters.RESERVED, f"{name!r} cannot name a parameter")
             filters.column_of(lookup)
+    _check_api(given, errors)
     _check_tracking(given, errors)
+
+
+def _check_api(given: Config, errors: _Errors) -> None:
+    with errors.of("PRODUCT_ID_FIELD", 70, 'Name a unique field of the product, such as "sku" or "slug".'):
+        if given.product_id_field is not None:
+            options = given.product_class._meta
+            field: Any = options.get_field(given.product_id_field)
+            constrained = [tuple(constraint.fields) for constraint in options.total_unique_constraints]
+            _need(field.concrete and (field.unique or (field.name,) in constrained), "it is not unique")
+    hint = "Give the dotted path of a class with the methods to_python(id) and to_url(value)."
+    with errors.of("PRODUCT_ID_CONVERTER", 71, hint):
+        if given.id_converter is not None:
+            _need(callable(given.id_converter.to_python) and callable(given.id_converter.to_url))
+    hint = "Give the dotted path of a function that takes a user and a permission's name."
+    with errors.of("STAFF_PERMISSION", 72, hint):
+        if given.staff_may is not None:
+            signature(given.staff_may).bind(None, "recommendations.view_rule")
 
 
 def _check_tracking(given: Config, errors: _Errors) -> None:

@@ -39,6 +39,9 @@ class Config:
     category_field: str | None = None
     search_fields: Sequence[str] | None = None
     product_serializer: str | None = None
+    product_id_field: str | None = None
+    product_id_converter: str | None = None
+    staff_permission: str | None = None
     database: str | None = None
     history: timedelta | None = None
     mine_every: timedelta = timedelta(hours=1)
@@ -93,6 +96,15 @@ class Config:
     @cached_property
     def serializer(self) -> "type[BaseSerializer[Any]] | None":
         return import_string(self.product_serializer) if self.product_serializer else None
+
+    @cached_property
+    def id_converter(self) -> Any:
+        """An object with `to_python` and `to_url`, as Django's path converters have."""
+        return import_string(self.product_id_converter)() if self.product_id_converter else None
+
+    @cached_property
+    def staff_may(self) -> Callable[[Any, str], bool] | None:
+        return import_string(self.staff_permission) if self.staff_permission else None
 
     @cached_property
     def consent_given(self) -> Callable[[HttpRequest], bool] | None:
