@@ -1,8 +1,6 @@
 """Install the package as the README says, and follow the README to a served suggestion."""
 
 import os
-import subprocess
-import sys
 import venv
 from pathlib import Path
 from zipfile import ZipFile
@@ -17,16 +15,6 @@ pytestmark = pytest.mark.skipif(
     os.environ.get("ALSOBOUGHT_TEST_INSTALL") != "1",
     reason="downloads packages into new environments: set ALSOBOUGHT_TEST_INSTALL=1",
 )
-
-
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run(
-        [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", folder, ROOT], check=True
-    )
-    [built] = folder.glob("*.whl")
-    return built
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
