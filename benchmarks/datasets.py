@@ -19,6 +19,7 @@ FILES = {
     "mushroom": "mushroom.dat.gz",
     "chess": "chess.dat.gz",
     "tafeng": "tafeng.csv.gz",
+    "eniac": "eniac.csv.gz",
     "amazon_beauty": "amazon_beauty.csv.gz",
     "amazon_beauty_categories": "amazon_beauty_categories.csv.gz",
 }
