@@ -10,5 +10,7 @@ class RecommendationsConfig(AppConfig):
 
     def ready(self) -> None:
         from recommendations.host.checks import check_settings
+        from recommendations.host.privacy import check_middleware
 
         register(check_settings, "recommendations")
+        register(check_middleware, "recommendations")

@@ -53,7 +53,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "recommendations.middleware.ExperimentMiddleware",
+    "recommendations.middleware.RecommendationsMiddleware",
 ]
 # In the session, a message outlives the response that a double tap makes the browser drop.
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"

@@ -2,17 +2,16 @@
 
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import router, transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from recommendations.experiments.assignment import running
 from recommendations.experiments.results import as_stored, looks
+from recommendations.host.privacy import MIDDLEWARE, has_middleware
 from recommendations.host.settings import config
 from recommendations.models import Experiment, Publication, Visitor, VisitorOrder
 
-MIDDLEWARE = "recommendations.middleware.ExperimentMiddleware"
 REFUNDS_AWAITED = timedelta(days=30)
 
 
@@ -24,7 +23,7 @@ def obstacle() -> str:
     """What keeps any experiment from working; blank if nothing does."""
     if not config().track:
         return _("Counting is off. A developer turns it on with the TRACK setting.")
-    if MIDDLEWARE not in settings.MIDDLEWARE:
+    if not has_middleware():
         return _("A developer must first add %(path)s to the MIDDLEWARE setting.") % {"path": MIDDLEWARE}
     return ""
 

@@ -1,15 +1,26 @@
 """What Django and REST framework have no documented way to do. Each is tested through what it protects."""
 
 import inspect
+from collections.abc import Sequence
 from contextvars import ContextVar
-from typing import Any
+from types import FrameType
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.template import Context
+from django.template.base import FilterExpression
 from django.templatetags.cache import CacheNode
+from django.utils import decorators
 
-# For a thread that works for a template, and so does not have it on its own call stack.
-called_from_cache_block = ContextVar("called_from_cache_block", default=False)
+
+class CacheBlock(NamedTuple):
+    vary_on: Sequence[FilterExpression]  # the variables in its key
+    context: Context
+
+
+# For a thread that works for a template, and so does not have the template on its own call stack.
+callers_cache_blocks = ContextVar[Sequence[CacheBlock]]("callers_cache_blocks", default=())
 
 
 def django_request(request: Any) -> Any:
@@ -18,17 +29,34 @@ def django_request(request: Any) -> Any:
 
 
 def skip_page_cache(request: HttpRequest) -> None:
-    """`cache_page` stores a response before any middleware can mark it private, and a tag has no response."""
-    vars(request)["_cache_update_cache"] = False
+    """`cache_page` stores a response before any middleware can mark it private, and a tag has no response.
+
+    Around a method of a REST framework view, `cache_page` looks at the wrapper of the request instead. Only
+    the call stack leads to that wrapper.
+    """
+    decorated = (frame for frame in _call_stack() if frame.f_code.co_filename == decorators.__file__)
+    for each in (request, *(frame.f_locals.get("request") for frame in decorated)):
+        if django_request(each) is request:
+            vars(each)["_cache_update_cache"] = False
+
+
+def cache_blocks() -> list[CacheBlock]:
+    """The `{% cache %}` blocks that will store what is being rendered. A block cannot be told not to, and
+    leaves no trace in the template's context, so only the call stack shows it."""
+    frames = (frame for frame in _call_stack() if frame.f_code is CacheNode.render.__code__)
+    own = [CacheBlock(frame.f_locals["self"].vary_on, frame.f_locals["context"]) for frame in frames]
+    return [*own, *callers_cache_blocks.get()]
 
 
 def in_cache_block() -> bool:
-    """Whether `{% cache %}` will store what is being rendered. It cannot be told not to, and leaves no
-    trace in the template's context, so only the call stack shows it."""
-    frame = inspect.currentframe()
-    while frame and frame.f_code is not CacheNode.render.__code__:
-        frame = frame.f_back
-    return frame is not None or called_from_cache_block.get()
+    return bool(cache_blocks())
+
+
+def _call_stack() -> list[FrameType]:
+    frames, frame = [], inspect.currentframe()
+    while frame := frame and frame.f_back:
+        frames.append(frame)
+    return frames
 
 
 def has_distinct_on(rows: QuerySet[Any]) -> bool:

@@ -11,6 +11,7 @@ from mining.validation import whole_number
 from recommendations.host import catalogue, categories
 from recommendations.host.history import is_guest
 from recommendations.host.keys import as_list, product_behind
+from recommendations.host.privacy import others_could_see
 from recommendations.host.settings import config
 from recommendations.serving import wording
 from recommendations.serving.pages import compose
@@ -80,7 +81,7 @@ def look_up(
         within = Q((str(config().category_field), categories.key_of(category)))
         options = replace(options, where=within & (options.where or Q()))
     subjects = [
-        Subject(list(cart), None if is_guest(owner) else owner)
+        Subject(list(cart), None if is_guest(owner) or others_could_see(owner) else owner)
         for cart, owner in zip(carts, owners, strict=True)
     ]
     return list(map(Answer, compose(subjects, options), carts))

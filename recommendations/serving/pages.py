@@ -28,7 +28,7 @@ def compose(subjects: Sequence[Subject], options: Options) -> list[Page]:
     The query for the products also tells whether the cache is current, so a warm call is one query.
     """
     if any(subject.customer is not None for subject in subjects):
-        keep_private(options.request)
+        keep_private(options.request, personal=True)
     elif options.personal_only:
         return [Page([], [], [], {}) for _ in subjects]
     if cache := caches.remembered():

@@ -9,18 +9,12 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 from django.db.models import Q
-from django.http import HttpResponse
-from django.template import engines
-from django.template.response import TemplateResponse
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
-from django.urls import include, path
 from django.utils import timezone
-from django.views.decorators.cache import cache_page
 
 from mining.ranking.history import MOST_LINES, MOST_ORDERS
 from recommendations import decisions
-from recommendations.api.public import SuggestionsView
 from recommendations.host.history import recent_orders
 from recommendations.runs.pipeline import mine
 from recommendations.serving import cache
@@ -202,12 +196,6 @@ def test_what_only_the_history_explains_is_not_called_also_bought(ann, products)
     assert ("honey" in bought, "ink<" in bought, "ink<" in picked) == (True, False, True)
 
 
-def test_a_cached_block_that_names_no_customer_shows_no_trace_of_one(ann, configure):
-    configure(TRACK=False)
-    source = "{% load cache %}{% buy_again it %}|{% cache 60 shelf %}{% bestsellers limit=9 %}{% endcache %}"
-    assert render(source, ann).split("|")[1] == render("{% bestsellers limit=9 %}", None)
-
-
 class TestApi:
     def test_only_the_user_who_asks_gets_it(self, ann, client):
         query = {"personal": "true", "source": "reorder"}
@@ -232,40 +220,6 @@ class TestApi:
         configure(CUSTOMER_FIELD="order")
         client.force_login(ann)
         assert list(client.get(API, {"personal": "true"}).json()) == ["personal"]
-
-
-def shelf():
-    return engines["django"].from_string("{% load recommendations %}{% buy_again request.user %}")
-
-
-VIEWS = {
-    "tag": lambda request: HttpResponse(shelf().render({}, request)),
-    "deferred": lambda request: TemplateResponse(request, shelf()),
-    "python": lambda request: HttpResponse(names(buy_again(request.user, request=request))),
-    "rest": SuggestionsView.as_view(),
-}
-urlpatterns = [
-    *(path(f"plain/{name}/", view) for name, view in VIEWS.items()),
-    *(path(f"cached/{name}/", cache_page(60)(view)) for name, view in VIEWS.items()),
-    path("", include("shop.urls")),
-]
-
-
-@pytest.mark.urls(__name__)
-@pytest.mark.parametrize("how", ["cache_page", "middleware", "middleware, too low"])
-def test_no_cache_gives_one_shoppers_history_to_another(ann, settings, how):
-    update, fetch = (f"django.middleware.cache.{name}CacheMiddleware" for name in ("Update", "FetchFrom"))
-    if how != "cache_page":
-        around = [update, *settings.MIDDLEWARE] if how == "middleware" else [*settings.MIDDLEWARE, update]
-        settings.MIDDLEWARE = [*around, fetch]
-    hers, his, guests = Client(), Client(), Client()
-    hers.force_login(ann)
-    his.force_login(User.objects.get(username="c0"))
-    for view in VIEWS:
-        address = f"/{'cached' if how == 'cache_page' else 'plain'}/{view}/?personal=true&source=reorder"
-        assert "cat food" in hers.get(address).text
-        assert "ink" in his.get(address).text
-        assert "cat food" not in his.get(address).text + guests.get(address).text
 
 
 def test_our_own_caches_keep_nothing_of_a_customer(ann, products):

@@ -5,6 +5,7 @@ from tests.hosts.settings import SECRET_KEY, STATIC_URL, database  # noqa: F401
 DATABASES = {"default": database("bare_shop")}
 DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
 INSTALLED_APPS = ["tests.hosts.bare_shop", "recommendations"]
+MIDDLEWARE = ["recommendations.middleware.RecommendationsMiddleware"]
 ROOT_URLCONF = "tests.hosts.bare_shop.urls"
 TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
 

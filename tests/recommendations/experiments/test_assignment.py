@@ -125,7 +125,7 @@ def test_a_cached_block_is_the_same_for_everyone(start, client):
 def test_proxies_are_told_not_to_share(start, client):
     start()
     response = client.get("/public/")
-    assert (response["Cache-Control"], response["Vary"]) == ("max-age=600, private", "Cookie")
+    assert (response["Cache-Control"], response["Vary"]) == ("private, no-cache", "Cookie")
 
 
 def test_it_ends_by_itself(start, client, time_machine):
