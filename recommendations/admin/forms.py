@@ -104,7 +104,7 @@ class ReviewForm(DecisionForm):
         decision.kind = data.get("kind", decision.kind)
         if decision.kind != Kind.APPROVE:
             return
-        if decisions.blocks_on([decision]).exists():
+        if decisions.blocks_on([decision]):
             raise ValidationError(_("That rule is blocked. Delete the block first to approve it."))
         if decisions.without_rule([RuleKey.of(decision)]):
             raise ValidationError(

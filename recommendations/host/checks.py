@@ -12,7 +12,7 @@ from django.conf import settings
 from django.core.checks import Error
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connections, router
-from django.db.models import DateField, ManyToManyField, Model, Q
+from django.db.models import DateField, DecimalField, F, FloatField, IntegerField, ManyToManyField, Model, Q
 from django.urls import reverse
 from django.utils.module_loading import import_string
 
@@ -134,6 +134,15 @@ def _check_details(given: Config, errors: _Errors) -> None:
     with errors.of("CATEGORY_FIELD", 11, 'Give the ORM path from a product to its category: "category".'):
         if given.category_field is not None:
             _column(given.product_class, given.category_field, several=True)
+    hint = 'Give the ORM path to what one unit of a product earns, or an expression: F("price") - F("cost").'
+    with errors.of("MARGIN_FIELD", 60, hint):
+        if (margin := given.margin_field) is not None:
+            if isinstance(margin, str):
+                _column(given.product_class, margin)
+                margin = F(margin)
+            products = given.product_class._base_manager.annotate(alsobought_margin=margin)
+            output = products.query.annotations["alsobought_margin"].output_field
+            _need(isinstance(output, DecimalField | FloatField | IntegerField), "it is not a number")
     with errors.of("SEARCH_FIELDS", 12, 'Give a list of a product\'s text fields, such as ["name", "sku"].'):
         if given.search_fields is not None:
             _need(given.search_fields and isinstance(given.search_fields, list | tuple))

@@ -10,6 +10,7 @@ from django.apps import apps
 from django.conf import settings
 from django.core.signals import setting_changed
 from django.db.models import Model, Q, QuerySet
+from django.db.models.expressions import Combinable
 from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils.module_loading import import_string
@@ -37,6 +38,7 @@ class Config:
     product_model: str | None = None
     available_products: str = ""
     category_field: str | None = None
+    margin_field: str | Combinable | None = None
     search_fields: Sequence[str] | None = None
     product_serializer: str | None = None
     product_id_field: str | None = None

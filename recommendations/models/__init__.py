@@ -1,4 +1,13 @@
-from recommendations.models.decisions import CategoryDecision, Decision, HiddenProduct, Pin, Review, RuleKey
+from recommendations.models.decisions import (
+    Boost,
+    CategoryDecision,
+    Decision,
+    HiddenProduct,
+    MarginTrial,
+    Pin,
+    Review,
+    RuleKey,
+)
 from recommendations.models.experiments import Experiment, Visitor, VisitorOrder
 from recommendations.models.publication import Publication
 from recommendations.models.rules import Blob, Rule, RuleBlock, ShardPart
@@ -7,12 +16,14 @@ from recommendations.models.totals import Click, DailyTotal, Sale
 
 __all__ = [
     "Blob",
+    "Boost",
     "CategoryDecision",
     "Click",
     "DailyTotal",
     "Decision",
     "Experiment",
     "HiddenProduct",
+    "MarginTrial",
     "MiningRun",
     "Pin",
     "Publication",

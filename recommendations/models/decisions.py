@@ -6,12 +6,17 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any, ClassVar, NamedTuple
 
+from django.core.exceptions import ValidationError
 from django.db import models, router, transaction
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from recommendations.models.decision_kinds import Effect, Kind, Side, kind_choices
 from recommendations.models.fields import KEY_LENGTH, KeyField, KeysField, escape_key, join_keys
 from recommendations.models.publication import Publication
+from recommendations.models.schedule import Schedule, years_later
+
+LEAST_FACTOR, GREATEST_FACTOR = 0.01, 100
 
 
 class RuleKey(NamedTuple):
@@ -50,49 +55,63 @@ class DecisionQuerySet(models.QuerySet[Any]):
         with _taking_effect():
             return super().bulk_create([decision.complete() for decision in objs], *args, **kwargs)
 
+    def current(self) -> "DecisionQuerySet":
+        """Those whose dates include this moment."""
+        now = timezone.now()
+        yearly = Decision.objects.using(self._db).filter(yearly=True)
+        in_season = [decision.pk for decision in yearly if decision.is_current(now)]
+        started = models.Q(starts_at=None) | models.Q(starts_at__lte=now)
+        not_ended = models.Q(ends_at=None) | models.Q(ends_at__gt=now)
+        return self.filter(started & not_ended | models.Q(pk__in=in_season))
+
 
 class DecisionManager(models.Manager[Any]):
-    def get_queryset(self) -> models.QuerySet[Any]:
+    def get_queryset(self) -> DecisionQuerySet:
         decisions = DecisionQuerySet(self.model, using=self._db)
         return decisions if self.model is Decision else decisions.filter(kind__in=self.model.KINDS)
 
+    def current(self) -> DecisionQuerySet:
+        return self.get_queryset().current()
+
 
 class Decision(models.Model):
-    """`antecedent` and `consequent` hold the keys of products or, for the last two kinds, of categories."""
+    """`antecedent` says on which pages it holds, and `consequent` what it acts on.
 
-    class Kind(models.TextChoices):
-        APPROVE = "approve", _("Approved")
-        BLOCK = "block", _("Blocked")
-        HIDE = "hide", _("Never suggested")
-        PIN = "pin", _("Pinned")
-        BLOCK_CATEGORY = "block_category", _("Blocked between categories")
-        HIDE_CATEGORY = "hide_category", _("Category never suggested")
+    Both hold keys. Whether they are those of products, categories or words depends on the `Kind`.
+    """
 
-    KINDS: ClassVar[tuple[str, ...]] = tuple(Kind)
-    HIDING = (Kind.HIDE, Kind.HIDE_CATEGORY)  # these have no antecedent
+    Kind = Kind
+    KINDS: ClassVar[tuple[Any, ...]] = tuple(Kind)
+    HIDING = (Kind.HIDE, Kind.HIDE_CATEGORY)
 
-    kind = models.CharField(_("decision"), max_length=20, choices=Kind)
+    kind = models.CharField(_("decision"), max_length=20, choices=kind_choices)
     antecedent = KeysField(_("for"), blank=True, default=tuple)
     consequent = KeyField(_("suggested product"), max_length=KEY_LENGTH, db_index=True)
     position = models.PositiveSmallIntegerField(_("position"), default=1)
+    # What a boost multiplies a score by. For the margin control, the power to which a margin is raised.
+    factor = models.FloatField(_("factor"), default=1)
     starts_at = models.DateTimeField(_("from"), null=True, blank=True)
     ends_at = models.DateTimeField(_("until"), null=True, blank=True)
+    yearly = models.BooleanField(_("every year"), default=False)
+    channel = KeyField(_("channel"), max_length=KEY_LENGTH, blank=True, default="")  # empty for all
     decided_by = models.CharField(_("decided by"), max_length=255, blank=True)
     decided_at = models.DateTimeField(_("decided"), default=timezone.now)
 
-    # The product that it is filed under; empty for what is hidden, and for decisions on categories.
+    # The first product of the antecedent, by which a page finds its decisions. Empty if there is none.
     lead = KeyField(max_length=KEY_LENGTH, db_index=True, editable=False)
-    # One decision for each subject. A digest, as the keys together can be too long for an index.
+    # A digest of the kind, the keys and the channel, which together can be too long for a unique index.
     subject = models.CharField(max_length=64, unique=True, editable=False)
 
     objects = DecisionManager()
     label = ""  # the admin puts the products' names here, for a whole page at once
 
     class Meta:
-        default_permissions = ()
+        default_permissions = ()  # each proxy below has its own
+        verbose_name = _("decision")
+        verbose_name_plural = _("decisions")
 
     def __str__(self) -> str:
-        return self.label or f"{self.get_kind_display()}: {', '.join(self.antecedent)} → {self.consequent}"
+        return self.label or f"{self.kind_label}: {', '.join(self.antecedent)} → {self.consequent}"
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.complete()
@@ -103,38 +122,77 @@ class Decision(models.Model):
         with _taking_effect():
             return super().delete(*args, **kwargs)
 
+    def clean(self) -> None:
+        start, end = self.starts_at, self.ends_at
+        if start and end and end <= start:
+            raise ValidationError({"ends_at": _("The end must come after the start.")})
+        if self.yearly and not (start and end and end <= years_later(start, 1)):
+            raise ValidationError({"yearly": _("That needs a start and an end, at most a year apart.")})
+        if not LEAST_FACTOR <= self.factor <= GREATEST_FACTOR:
+            limits = {"least": LEAST_FACTOR, "greatest": GREATEST_FACTOR}
+            raise ValidationError({"factor": _("Give a factor from %(least)s to %(greatest)s.") % limits})
+
     def complete(self) -> "Decision":
         """Fill in what follows from the other fields."""
-        if len(self.KINDS) == 1:
-            self.kind = self.KINDS[0]
+        self.kind = str(self.kind or self.KINDS[0])
         self.antecedent = tuple(sorted(map(str, self.antecedent)))
-        self.lead = "" if self.is_about_categories else min(self.antecedent, default="")
-        self.subject = sha256(
-            f"{self.kind}{join_keys(self.antecedent)}{self.consequent}".encode()
-        ).hexdigest()
+        self.lead = min(self.antecedent, default="") if self.given_side is Side.PRODUCT else ""
+        kind = f"{self.kind}@{escape_key(self.channel)}" if self.channel else self.kind
+        self.subject = sha256(f"{kind}{join_keys(self.antecedent)}{self.consequent}".encode()).hexdigest()
         return self
 
     def as_kind(self, kind: str) -> "Decision":
-        """Another kind of decision on the same products, unsaved."""
-        return Decision(kind=kind, antecedent=self.antecedent, consequent=self.consequent).complete()
+        """Another kind of decision on the same products and channel, unsaved."""
+        keys = {"antecedent": self.antecedent, "consequent": self.consequent, "channel": self.channel}
+        return Decision(kind=kind, **keys).complete()
+
+    @property
+    def effect(self) -> Effect:
+        return Kind(self.kind).effect
+
+    @property
+    def given_side(self) -> Side:
+        return Kind(self.kind).given
+
+    @property
+    def target_side(self) -> Side:
+        return Kind(self.kind).target
 
     @property
     def is_about_categories(self) -> bool:
-        return self.kind in CategoryDecision.KINDS
+        return Side.CATEGORY in (self.given_side, self.target_side)
+
+    @property
+    def hides(self) -> bool:
+        """Whether it bars its products from every page, where a block bars them from some."""
+        return self.effect is Effect.BAR and self.given_side is Side.ALL
+
+    @property
+    def kind_label(self) -> str:
+        if self.effect is Effect.BOOST and self.kind != Kind.MARGIN and self.factor < 1:
+            return str(_("Category buried") if self.is_about_categories else _("Buried"))
+        return str(Kind(self.kind).label)
 
     @property
     def stamp(self) -> str:
         """Changes whenever it is decided anew, so that a page can say which decision it showed."""
         return f"{self.pk}@{self.decided_at.timestamp()}"
 
+    @property
+    def schedule(self) -> Schedule:
+        return Schedule(self.starts_at, self.ends_at, self.yearly)
+
     def is_current(self, now: datetime) -> bool:
-        return (not self.starts_at or self.starts_at <= now) and (not self.ends_at or now < self.ends_at)
+        return self.schedule.includes(now)
+
+
+# Each proxy is a group of kinds with its own permissions. The first kind is its default.
 
 
 class Review(Decision):
     """A rule may have one of each kind. The later kind then outweighs the earlier."""
 
-    KINDS = (Decision.Kind.APPROVE, Decision.Kind.BLOCK)
+    KINDS = (Kind.APPROVE, Kind.BLOCK)
     CHOICES = {kind.value: kind.label for kind in KINDS}
 
     class Meta:
@@ -144,7 +202,7 @@ class Review(Decision):
 
 
 class HiddenProduct(Decision):
-    KINDS = (Decision.Kind.HIDE,)
+    KINDS = (Kind.HIDE,)
 
     class Meta:
         proxy = True
@@ -153,7 +211,7 @@ class HiddenProduct(Decision):
 
 
 class Pin(Decision):
-    KINDS = (Decision.Kind.PIN,)
+    KINDS = tuple(kind for kind in Kind if kind.effect is Effect.PIN)
 
     class Meta:
         proxy = True
@@ -161,10 +219,44 @@ class Pin(Decision):
         verbose_name_plural = _("pins")
 
 
+class Boost(Decision):
+    KINDS = tuple(kind for kind in Kind if kind.effect is Effect.BOOST)
+
+    class Meta:
+        proxy = True
+        verbose_name = _("boost")
+        verbose_name_plural = _("boosts")
+
+
 class CategoryDecision(Decision):
-    KINDS = (Decision.Kind.BLOCK_CATEGORY, Decision.Kind.HIDE_CATEGORY)
+    """Blocks of whole groups of products: categories, or those with a word in their names."""
+
+    KINDS = tuple(
+        kind for kind in Kind if kind.effect in (Effect.BAR, Effect.MUTE) and kind.target is not Side.PRODUCT
+    )
 
     class Meta:
         proxy = True
         verbose_name = _("category decision")
         verbose_name_plural = _("category decisions")
+
+
+PROXY_OF: dict[str, type[Decision]] = {
+    kind: proxy for proxy in (Pin, Boost, HiddenProduct, CategoryDecision, Review) for kind in proxy.KINDS
+}
+
+
+class MarginTrial(models.Model):
+    """What one step of the margin control would have done on the shop's latest orders. A run measures it."""
+
+    power = models.FloatField(unique=True)  # the step
+    cases = models.PositiveIntegerField()  # products that were hidden from their orders
+    hits = models.PositiveIntegerField()  # those that were then suggested
+    margin = models.FloatField()  # the sum of those products' margins
+    measured_at = models.DateTimeField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.hits} of {self.cases} at {self.power}"

@@ -1,0 +1,53 @@
+"""By how much the merchant's boosts, and the margin control, multiply a candidate's score."""
+
+from typing import NamedTuple
+
+from recommendations.decisions.matching import ProductFacts, Subcategories, Targets
+from recommendations.host import margins
+from recommendations.models import Decision
+from recommendations.models.decision_kinds import Kind
+
+# The steps of the margin control: the power to which a product's margin is raised. At 1, candidates are
+# ordered by their score times their margin, which is the margin that each can be expected to bring.
+MARGIN_STEPS = (0.0, 0.25, 0.5, 1.0)
+# A margin counts as at most this many times the shop's median, and at least that fraction of it. So one
+# very dear product cannot lead every list, and one that is sold at a loss keeps a positive score.
+MARGIN_RANGE = 10
+
+
+class Boost(NamedTuple):
+    decision: Decision
+    factor: float
+
+
+def margin_factor(margin: float | None, median: float | None, power: float) -> float:
+    """A product whose margin is unknown is treated as a usual one."""
+    if margin is None or not median:
+        return 1.0
+    return float(min(max(float(margin) / median, 1 / MARGIN_RANGE), MARGIN_RANGE) ** power)
+
+
+class Boosts:
+    """All the boosts that cover a product multiply."""
+
+    def __init__(self, decisions: list[Decision], subcategories: Subcategories) -> None:
+        self._count = len(decisions)
+        self._targets = Targets(decisions, subcategories)
+        self._margin = next((each for each in decisions if each.kind == Kind.MARGIN), None)
+        self._median = margins.median() if self._margin else None
+
+    def __len__(self) -> int:
+        return self._count
+
+    def factor(self, key: str, facts: ProductFacts) -> float:
+        factor = margin_factor(facts.margin, self._median, self._margin.factor) if self._margin else 1.0
+        for decision in self._targets.matching(key, facts):
+            factor *= decision.factor
+        return factor
+
+    def of(self, key: str, facts: ProductFacts) -> list[Boost]:
+        """The parts of `factor`, to explain it."""
+        boosts = [Boost(each, each.factor) for each in self._targets.matching(key, facts)]
+        if self._margin:
+            boosts.append(Boost(self._margin, margin_factor(facts.margin, self._median, self._margin.factor)))
+        return [boost for boost in boosts if boost.factor != 1]
