@@ -5,12 +5,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.compiled import kernel, prefetch, read_only
+from mining.compiled import kernel, read_only
 
 Starts = NDArray[np.int64]
 Codes = NDArray[np.int32]
-
-BASKETS_AHEAD = 16
 
 
 def gather(starts: Starts, codes: Codes, baskets: NDArray[Any]) -> tuple[Starts, Codes]:
@@ -25,7 +23,6 @@ def gather(starts: Starts, codes: Codes, baskets: NDArray[Any]) -> tuple[Starts,
 @kernel
 def _copy(codes: Codes, begins: Starts, new_starts: Starts, new_codes: Codes) -> None:
     for basket in range(len(begins)):
-        prefetch(codes, begins[min(basket + BASKETS_AHEAD, len(begins) - 1)])
         begin, start = np.uint64(begins[basket]), np.uint64(new_starts[basket])
         for line in range(np.uint64(new_starts[basket + 1]) - start):
             new_codes[start + line] = codes[begin + line]

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mining.compiled import run_threads
 from mining.display import html_table, item_list, readable
-from mining.encoding.codes import encode_close_integers, encode_objects
+from mining.encoding.codes import encode_close_integers
 from mining.search.tree import Nodes, PrefixTree
 from mining.validation import one_of
 
@@ -69,9 +69,12 @@ class Results(ABC, Generic[Row]):
     def _sets(self) -> NDArray[np.object_]:
         """A row of frozensets for each of `set_columns`. Equal sets are one object."""
         nodes = self._set_nodes()
-        flat = nodes.ravel().view(np.int32)
-        places, distinct = encode_close_integers(flat) or encode_objects(flat.tolist(), "nodes")
-        sets = self._members(np.asarray(distinct, np.uint32)).tolist()
+        flat = nodes.ravel()
+        if encoded := encode_close_integers(flat):
+            places, distinct = encoded[0], flat[encoded[1]]
+        else:
+            distinct, places = np.unique(flat, return_inverse=True)
+        sets = self._members(distinct).tolist()
         return np.fromiter(sets, object, len(sets)).take(places).reshape(nodes.shape)
 
     def __len__(self) -> int:

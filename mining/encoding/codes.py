@@ -16,27 +16,30 @@ Starts = NDArray[np.int64]
 Times = NDArray[np.float64]
 
 
-def encode_objects(values: Iterable[Hashable], name: str, size: int = -1) -> tuple[Codes, list[Any]]:
+def encode_objects(values: Iterable[Hashable], name: str) -> tuple[Codes, list[Any]]:
     """A code for each value, in order of first appearance, and the distinct values."""
     index: defaultdict[Hashable, int] = defaultdict(count().__next__)
     try:
-        codes = np.fromiter(map(index.__getitem__, values), np.int32, size)
+        codes = np.fromiter(map(index.__getitem__, values), np.int32)
     except TypeError as error:
         raise InputError(f"{name} must hold hashable values: {error}.") from error
     return codes, list(index)
 
 
 def encode_close_integers(values: NDArray[Any]) -> tuple[Codes, NDArray[np.int64]] | None:
-    """The same without hashing, for whole numbers as close together as a table's keys. Else None."""
+    """A code for each value, in order of first appearance, and the place where each code first appears.
+
+    It needs no hashing, but suits only whole numbers as close together as a table's keys. Else None.
+    """
     if values.ndim != 1 or not len(values) or not np.can_cast(values.dtype, np.int64):
         return None
     lowest = int(values.min())
     span = int(values.max()) - lowest + 1
     if span > 2 * len(values) + 2**20:
         return None
-    codes, distinct = np.empty(len(values), np.int32), np.empty(min(span, len(values)), np.int64)
-    values = read_only(values, np.int32 if values.dtype == np.int32 else np.int64)
-    return codes, distinct[: _number(values, lowest, np.zeros(span, np.int32), codes, distinct)]
+    codes, firsts = np.empty(len(values), np.int32), np.empty(min(span, len(values)), np.int64)
+    values = read_only(values, values.dtype if values.dtype in (np.int32, np.uint32) else np.int64)
+    return codes, firsts[: _number(values, lowest, np.zeros(span, np.int32), codes, firsts)]
 
 
 def is_missing(value: Any) -> bool:
@@ -77,15 +80,13 @@ def without_repeats(starts: Starts, codes: Codes, item_count: int) -> tuple[Star
 
 
 @kernel
-def _number(
-    values: NDArray[Any], lowest: int, known: Codes, codes: Codes, distinct: NDArray[np.int64]
-) -> int:
+def _number(values: NDArray[Any], lowest: int, known: Codes, codes: Codes, firsts: NDArray[np.int64]) -> int:
     """`known` holds a value's code plus 1, and 0 until it is seen."""
     size = 0
     for line in range(len(values)):
         offset = np.uint64(values[line] - lowest)
         if not known[offset]:
-            distinct[size] = values[line]
+            firsts[size] = line
             size += 1
             known[offset] = size
         codes[line] = known[offset] - 1

@@ -49,7 +49,8 @@ def _encode(column: Any, name: str) -> tuple[NDArray[np.int32], Any]:
         and not hasattr(column, "fill_value")
         and (close := encode_close_integers(np.asarray(column)))
     ):
-        return close
+        codes, firsts = close
+        return codes, np.asarray(column)[firsts]
     from_arrow = hasattr(column, "__arrow_c_stream__") or isinstance(column, pa.Array)
     if str(getattr(column, "dtype", "" if from_arrow else "object")).lower() == "object":
         return encode_objects(column, name)

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.budget import Budget
-from mining.compiled import LANES, kernel
+from mining.compiled import kernel
 from mining.search.driver import search
 from mining.search.ranked import Cells, RankedBaskets
 
@@ -22,7 +22,7 @@ def frequent_items(
     its baskets. It stops at pairs, for which they need no sorting.
     """
     groups, items, rows = len(firsts) - 1, len(baskets.items), len(baskets.codes) + len(baskets)
-    cells = budget.array(rows + len(baskets) + LANES, np.uint32)
+    cells = budget.array(rows + len(baskets), np.uint32)
     _lay_out(baskets.starts, baskets.codes, groups + 1, cells[:rows], cells[rows:])
     occurrences = rows + np.pad(firsts, (0, items), "edge")
     codes, thresholds = np.arange(-groups, items, dtype=np.int32), np.full(groups + items, min_count)

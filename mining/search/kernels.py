@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.compiled import LANES, copy_lanes, kernel, popcount, prefetch, step, trailing_zeros
+from mining.compiled import kernel, step
 from mining.search.ranked import Cells
 
 Words = NDArray[np.uint64]
@@ -21,7 +21,6 @@ Record = Any
 
 DONE, PAUSED, OUTPUT_FULL, EXTENSIONS_FULL, CELLS_FULL, BITS_FULL = range(6)
 EFFORT_PER_CALL = 1 << 24  # cells or words visited: some hundredths of a second
-ROWS_AHEAD = 24
 ONE = np.uint64(1)
 
 # Measured costs, in units of one word of a bitset intersection.
@@ -118,6 +117,27 @@ def grow(
     return PAUSED
 
 
+@kernel
+def start_from_bitsets(work: Workspace, baskets: Cells, words: int) -> None:
+    """Give each single item a bitset of its baskets, in place of pointers. The workspace must be unused."""
+    single_items, unused = work.frames[0], work.frames[1]
+    _make_bitsets(work, baskets, words, unused, single_items)
+
+
+@step
+def popcount(word: Any) -> Any:
+    """The number of bits set. The compiler knows this formula, and emits the processor's one instruction."""
+    pairs = word - (word >> ONE & np.uint64(0x5555555555555555))
+    fours = (pairs & np.uint64(0x3333333333333333)) + (pairs >> np.uint64(2) & np.uint64(0x3333333333333333))
+    eights = (fours + (fours >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64(eights * np.uint64(0x0101010101010101) >> np.uint64(56))
+
+
+@step
+def _lowest_set_bit(word: Any) -> Any:
+    return popcount(~word & (word - ONE))
+
+
 @step
 def _write(work: Workspace, progress: Record, rank: Any, count: Any, length: Any) -> None:
     at = np.uint64(progress.output_end)
@@ -156,10 +176,10 @@ def _sweep_rows(
     """Count every later item at once, in one sweep of the chosen extension's own baskets."""
     chosen = work.extensions[frame.next - 1]
     pointers = rows[chosen.start : chosen.stop]
-    if len(pointers) < progress.threshold:
+    if _rows_with_items(rows, pointers) < progress.threshold:
         return DONE
     free = work.cells[frame.cells_end :]
-    size = _copy_rows(rows, pointers, free, len(free) // 2 - (frame.end - frame.next) - LANES)
+    size = _copy_rows(rows, pointers, free, len(free) // 2 - (frame.end - frame.next) - 1)
     if size < 0:
         return CELLS_FULL
     if frame.bits_end + size // 2 > len(work.bits):
@@ -182,21 +202,26 @@ def _sweep_rows(
 
 
 @step
+def _rows_with_items(rows: Cells, pointers: Cells) -> Any:
+    """How many rows go on after the pointer. This also loads them into the processor's cache."""
+    count = 0
+    for pointer in pointers:
+        count += rows[pointer] != 0
+    return count
+
+
+@step
 def _copy_rows(rows: Cells, pointers: Cells, target: Cells, room: int) -> Any:
     """Copy from each pointer to its row's closing 0. Returns the cells used, or -1 once past `room`."""
     size = 0
-    for index in range(len(pointers)):
+    for pointer in pointers:
         if size > room:
             return -1
-        if index + ROWS_AHEAD < len(pointers):
-            prefetch(rows, pointers[np.uint64(index + ROWS_AHEAD)])
-            prefetch(rows, pointers[np.uint64(index + ROWS_AHEAD)] + LANES - 1)
-        at, copied = np.int64(pointers[index]), LANES
-        while copied == LANES:  # most rows end in the first copy, so the processor seldom guesses wrong
-            copied = copy_lanes(rows, at, target, size)
-            at += copied
-            size += copied
-        size += 1
+        for cell in rows[pointer:]:
+            target[np.uint64(size)] = cell
+            size += 1
+            if cell == 0:
+                break
     return size
 
 
@@ -220,7 +245,7 @@ def _find_extensions(work: Workspace, rows: Cells, threshold: int, frame: Record
                 first_word, last_word = min(first_word, cell >> 6), max(last_word, cell >> 6)
     for word in range(first_word, last_word + 1):
         while frequent[word]:
-            found = word * 64 + trailing_zeros(frequent[word])
+            found = word * 64 + _lowest_set_bit(frequent[word])
             frequent[word] &= frequent[word] - ONE
             extension = work.extensions[child.end]
             extension.rank = work.extensions[frame.first + found - 1].rank

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.budget import Budget
-from mining.compiled import LANES, kernel, read_only
+from mining.compiled import kernel, read_only
 from mining.errors import InputError
 
 Cells = NDArray[np.uint32]
@@ -65,7 +65,7 @@ def rank_baskets(
     occurrences = np.cumsum(np.append(row_starts[-1], counts[codes]))
     block_occurrences = np.cumsum(block_counts, axis=0, dtype=np.uint32) - block_counts
     block_occurrences += occurrences[:-1].astype(np.uint32)
-    cells = budget.array(occurrences[-1] + LANES, np.uint32)  # rows are read `LANES` cells at a time
+    cells = budget.array(occurrences[-1], np.uint32)
 
     def sort(index: int) -> None:
         block, firsts = blocks[index], np.ascontiguousarray(block_occurrences[index])

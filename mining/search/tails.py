@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.budget import Budget
-from mining.compiled import kernel, popcount, step
-from mining.search.kernels import EFFORT_PER_CALL, ONE, Words
+from mining.compiled import kernel, step
+from mining.search.kernels import EFFORT_PER_CALL, ONE, Words, popcount
 from mining.search.ranked import Cells, RankedBaskets
 
 WORDS = 8

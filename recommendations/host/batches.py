@@ -145,7 +145,7 @@ def _ranked(column: Any) -> tuple[NDArray[np.int32], Any]:
     """Each value's place among the distinct values in order, and those values."""
     values = column.combine_chunks()
     if pa.types.is_integer(values.type) and (close := encode_close_integers(_numbers(values))):
-        codes, distinct = close[0], pa.array(close[1])
+        codes, distinct = close[0], values.take(close[1])
     else:
         encoded = values.dictionary_encode()
         codes, distinct = _numbers(encoded.indices).copy(), encoded.dictionary

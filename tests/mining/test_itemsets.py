@@ -7,7 +7,6 @@ import pytest
 
 from benchmarks import datasets
 from mining import Baskets, InputError, frequent_itemsets
-from mining.search import driver, ranked
 from tests.mining import brute_force
 
 
@@ -18,14 +17,24 @@ def as_dict(itemsets):
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_agrees_with_brute_force(seed, monkeypatch):
-    """With tiny arrays and blocks, so that the search is interrupted and resumed at every turn."""
-    monkeypatch.setattr(driver, "INITIAL_SIZE", 1)
-    monkeypatch.setattr(ranked, "BLOCK_LINES", 1)
+def test_agrees_with_brute_force(seed):
     rng, baskets = random.Random(seed), brute_force.random_baskets(seed)
     min_count, max_length = rng.choice([1, 2, 3, 8]), rng.choice([None, None, 1, 2, 3, 5])
     expected = brute_force.frequent(brute_force.all_counts(baskets), lambda item: min_count, max_length)
     assert as_dict(frequent_itemsets(baskets, min_count=min_count, max_length=max_length)) == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("other_items", [0, 200])
+def test_many_copies_of_the_baskets_multiply_every_count(seed, other_items):
+    """So many that the search must enlarge its arrays. Other items make dense baskets look sparse."""
+    baskets = brute_force.random_baskets(seed) + [[-1 - item] for item in range(other_items)] * 2
+    small, copies = Baskets.from_lists(baskets), 300_000 // len(baskets)
+    starts = np.append(0, np.tile(np.diff(small.starts), copies).cumsum())
+    large = Baskets(starts, np.tile(small.codes, copies), small.items)
+    expected = brute_force.frequent(brute_force.all_counts(baskets), lambda item: 2)
+    found = as_dict(frequent_itemsets(large, min_count=2 * copies))
+    assert found == {items: count * copies for items, count in expected.items()}
 
 
 @pytest.mark.parametrize("kind", ["all", "closed", "maximal"])

@@ -9,17 +9,16 @@ from pathlib import Path
 import pytest
 
 from benchmarks import datasets
-from mining import Baskets, InputError, apriori, frequent_itemsets, selection
-from mining.search import lattice
+from mining import Baskets, InputError, apriori, frequent_itemsets
 from tests.mining import brute_force
 
 KNOWN_ANSWERS = json.loads(Path(__file__).with_name("known_answers.json").read_text())
+SMALL_SHOP = [random.Random(seed).sample(range(9), 2 + seed % 7) for seed in range(60)]
+DEPARTMENTS = 70
 
 
-@pytest.fixture
-def small_batches(monkeypatch):
-    monkeypatch.setattr(selection, "BATCH", 50)
-    monkeypatch.setattr(lattice, "NODES_PER_CALL", 20)
+def in_departments(baskets, count):
+    return [[item + 100 * department for item in basket] for department in range(count) for basket in baskets]
 
 
 def as_dict(rules):
@@ -66,14 +65,14 @@ def test_known_answers(case):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_agrees_with_brute_force(seed, small_batches):
+def test_agrees_with_brute_force(seed):
     filters = {"min_confidence": ["0", "0.3", "0.7", "1"][seed % 4], "min_lift": ["0", "1", "1.2"][seed % 3]}
     baskets, settings, _, expected = random_case(seed, **filters)
     assert as_dict(apriori(baskets, **settings)) == expected
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_redundant_rules_agree_with_brute_force(seed, small_batches):
+def test_redundant_rules_agree_with_brute_force(seed):
     baskets, settings, counts, rules = random_case(seed)
     expected = {
         (x, y): rule
@@ -96,7 +95,7 @@ def test_a_rule_no_more_confident_than_its_sub_rule_goes():
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_top_k_keeps_each_antecedents_best(seed, small_batches):
+def test_top_k_keeps_each_antecedents_best(seed):
     baskets, settings, _, everything = random_case(seed)
     k, by = 1 + seed % 3, ["confidence", "lift"][seed % 2]
 
@@ -130,9 +129,26 @@ def test_required_and_forbidden_items(seed, filters, passes):
     assert as_dict(apriori(known, **settings, **filters)) == expected
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "filters",
+    [{"max_consequent_length": 2}, {"top_k": 2}, {"drop_redundant": True}, {"item_support_ratio": 0.3}],
+)
+def test_a_large_shop_of_separate_departments_has_the_rules_of_each(filters):
+    """Large enough that the rules are linked and filtered in many batches."""
+    one = as_dict(apriori(SMALL_SHOP, min_count=2, **filters))
+    rules = apriori(in_departments(SMALL_SHOP, DEPARTMENTS), min_count=2, **filters)
+    assert as_dict(rules) == {
+        tuple(frozenset(item + 100 * department for item in side) for side in sides): counts
+        for department in range(DEPARTMENTS)
+        for sides, counts in one.items()
+    }
+
+
 @pytest.mark.parametrize("filters", [{}, {"top_k": 2}, {"item_support_ratio": 0.1}])
-def test_the_order_is_the_same_for_any_number_of_threads(filters, small_batches):
-    baskets = Baskets.from_lists(brute_force.random_baskets(5))
+@pytest.mark.slow
+def test_the_order_is_the_same_for_any_number_of_threads(filters):
+    baskets = Baskets.from_lists(in_departments(SMALL_SHOP, DEPARTMENTS))
     one, *others = (list(apriori(baskets, min_count=2, threads=n, **filters)) for n in (1, 2, 7))
     assert one
     assert others == [one, one]
@@ -163,9 +179,9 @@ def test_groceries_totals(data_dir, support, confidence, expected):
     assert list(map(len, [frequent_itemsets(baskets, support), *rules])) == expected
 
 
-def test_a_large_frame_matches_its_rules_and_shares_their_sets(monkeypatch):
-    monkeypatch.setattr("mining.results.ROWS_AT_A_TIME", 100)
-    rules = apriori([range(8), range(5), range(3, 9)], min_count=1, threads=3)
+@pytest.mark.slow
+def test_a_large_frame_matches_its_rules_and_shares_their_sets():
+    rules = apriori([range(14), range(5), range(3, 9)], min_count=1, threads=3)
     for some in (rules, rules[5:7]):
         frame = some.to_pandas()
         assert [tuple(row)[:-1] for row in frame.itertuples(index=False)] == list(map(astuple, some))
