@@ -24,6 +24,8 @@ class Baskets:
     times: NDArray[np.float64] | None = None  # seconds since 1970 for each basket, ascending
     customers: NDArray[np.int32] | None = None  # a number from 0 for each basket's customer; -1 for a guest
     names: Mapping[Any, str] = field(default_factory=dict)  # item -> its name, for display
+    channels: NDArray[np.int32] | None = None  # each basket's place in `channel_names`; -1 for none
+    channel_names: tuple[str, ...] = ()  # the shop's sites, countries or other sales channels
 
     @classmethod
     def from_lists(cls, baskets: Iterable[Iterable[Hashable]]) -> Self:
@@ -48,20 +50,30 @@ class Baskets:
         return cls(*group_lines(rows, columns, np.arange(size), len(names)), names)
 
     @classmethod
-    def from_lines(cls, orders: Any, items: Any, times: Any = None, customers: Any = None) -> Self:
+    def from_lines(
+        cls, orders: Any, items: Any, times: Any = None, customers: Any = None, channels: Any = None
+    ) -> Self:
         """From parallel columns with a row for each order line, in any order.
 
         Baskets are sorted by their earliest line's time, then by first appearance.
-        A null customer is a guest.
+        A null customer is a guest. A channel is the site or country in which an order was placed.
         """
         from mining.encoding.columns import customer_numbers, encode, seconds
 
         basket_of_line = encode(orders, "orders")[0]
         codes, distinct = encode(items, "items")
-        names = distinct if isinstance(distinct, list) else distinct.tolist()
         line_times = None if times is None else seconds(times)
         line_customers = None if customers is None else customer_numbers(customers)
-        return cls.from_codes(basket_of_line, codes, names, line_times, line_customers)
+        line_channels, channel_values = (None, []) if channels is None else encode(channels, "channels")
+        return cls.from_codes(
+            basket_of_line,
+            codes,
+            _as_list(distinct),
+            line_times,
+            line_customers,
+            line_channels,
+            [str(value) for value in _as_list(channel_values)],
+        )
 
     @classmethod
     def from_codes(
@@ -71,10 +83,12 @@ class Baskets:
         items: Sequence[Any],
         line_times: NDArray[np.float64] | None = None,
         line_customers: NDArray[Any] | None = None,
+        line_channels: NDArray[Any] | None = None,
+        channel_names: Sequence[str] = (),
     ) -> Self:
         """From lines whose baskets and customers are numbered from 0, and whose `codes` index `items`.
 
-        Times are in seconds, and a guest is -1.
+        Times are in seconds, and a guest is -1. `line_channels` index `channel_names`, or are -1 for none.
         """
         from mining.encoding.codes import earliest_times, group_lines
 
@@ -92,8 +106,15 @@ class Baskets:
         if line_customers is not None:
             _check_length("customers", line_customers, basket_of_line)
             customers = _one_customer_each(places[basket_of_line], line_customers, size)
+        channels = None
+        if line_channels is not None:
+            _check_length("channels", line_channels, basket_of_line)
+            if line_channels.max(initial=-1) >= len(channel_names):
+                raise InputError("Each channel must index channel_names.")
+            channels = np.full(size, -1, np.int32)
+            np.maximum.at(channels, places[basket_of_line], line_channels.astype(np.int32, copy=False))
         starts, codes = group_lines(basket_of_line, codes, places, len(items))
-        return cls(starts, codes, items, times, customers)
+        return cls(starts, codes, items, times, customers, {}, channels, tuple(channel_names))
 
     @classmethod
     def from_file(cls, path: str | PathLike[str], **options: Any) -> "Baskets":
@@ -132,8 +153,9 @@ class Baskets:
         starts = np.concatenate(([0], np.cumsum(sizes[mask])))
         times = None if self.times is None else self.times[mask]
         customers = None if self.customers is None else self.customers[mask]
+        channels = None if self.channels is None else self.channels[mask]
         codes = self.codes[np.repeat(mask, sizes)]
-        return replace(self, starts=starts, codes=codes, times=times, customers=customers)
+        return replace(self, starts=starts, codes=codes, times=times, customers=customers, channels=channels)
 
 
 def count_codes(codes: NDArray[np.int32], item_count: int) -> NDArray[np.int64]:
@@ -141,6 +163,10 @@ def count_codes(codes: NDArray[np.int32], item_count: int) -> NDArray[np.int64]:
     counts = np.zeros(item_count, np.int64)
     np.add.at(counts, codes, 1)
     return counts
+
+
+def _as_list(values: Any) -> list[Any]:
+    return values if isinstance(values, list) else list(values.tolist())
 
 
 def _check_length(name: str, column: NDArray[Any], orders: NDArray[Any]) -> None:

@@ -256,3 +256,12 @@ def test_select_keeps_codes_and_times():
     )
     assert as_lists(newer) == [["cup", "jam"], ["cup"]]
     assert (newer.item_counts().tolist(), newer.times.tolist()) == ([0, 2, 1], [2, 3])
+
+
+def test_an_order_keeps_its_channel_when_orders_are_sorted_or_selected():
+    baskets = Baskets.from_lines(
+        [1, 1, 2, 3], list("abab"), [30, 30, 10, 20], channels=["de", "de", "uk", "fr"]
+    )
+    newest = baskets.select(slice(1, None))
+    assert [baskets.channel_names[number] for number in baskets.channels] == ["uk", "fr", "de"]
+    assert [newest.channel_names[number] for number in newest.channels] == ["fr", "de"]
