@@ -7,30 +7,44 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.views import LoginView, LogoutView
 from django.core.paginator import Paginator
+from django.db import IntegrityError, transaction
 from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
-from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
 from shop.models import Order, OrderLine
 
 PAGE_SIZE = 20
 
+
+class SignUpView(LoginView):
+    """Signing in with a new account. Like signing in, it returns to the page named by `next`."""
+
+    form_class: Any = UserCreationForm
+    template_name = "shop/sign_up.html"
+    next_page = "shop:home"
+
+    def get_form_kwargs(self) -> dict[str, Any]:
+        arguments = super().get_form_kwargs()
+        del arguments["request"]
+        return arguments
+
+    def form_valid(self, form: Any) -> HttpResponse:
+        try:
+            with transaction.atomic():
+                user = form.save()
+        except IntegrityError:  # another request took the name after the form had checked it
+            form.add_error("username", form.instance.unique_error_message(type(form.instance), ["username"]))
+            return self.form_invalid(form)
+        login(self.request, user)
+        return redirect(self.get_success_url())
+
+
 sign_in = LoginView.as_view(template_name="shop/sign_in.html", next_page="shop:home")
 sign_out = LogoutView.as_view(next_page="shop:home")
-
-
-@never_cache
-@sensitive_post_parameters()
-@require_http_methods(["GET", "HEAD", "POST"])
-def sign_up(request: HttpRequest) -> HttpResponse:
-    form: UserCreationForm[Any] = UserCreationForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        login(request, form.save())
-        return redirect("shop:home")
-    return render(request, "shop/sign_up.html", {"form": form})
+sign_up = SignUpView.as_view()
 
 
 @never_cache

@@ -32,7 +32,7 @@ class ShopAdmin(DeleteManyMixin):
 
 @admin.register(Product)
 class ProductAdmin(ShopAdmin):
-    list_display = ["name", "sku", "category", "price", "stock", "active"]
+    list_display = ["name", "sku", "category", "price", "cost", "stock", "active"]
     list_editable = ["price", "stock", "active"]
     list_filter = ["active", "category"]
     ordering = ["name"]

@@ -10,6 +10,7 @@ from drf_spectacular.generators import SchemaGenerator
 from drf_spectacular.renderers import OpenApiJsonRenderer2
 from drf_spectacular.views import SpectacularAPIView
 
+from recommendations.experiments import group_of
 from shop.catalogue import showpieces
 
 # Plain JSON first, as a browser shows that and downloads the other types.
@@ -31,7 +32,13 @@ def page(request: HttpRequest) -> HttpResponse:
         for path, operations in paths.items()
         for method, operation in operations.items()
     ]
-    return render(request, "shop/api.html", {"examples": _examples(request), "endpoints": endpoints})
+    context = {
+        "examples": _examples(request),
+        "tokens_from": reverse("recommendations:suggestions", query={"placement": "home", "limit": 2}),
+        "endpoints": endpoints,
+        "group": group_of(request),
+    }
+    return render(request, "shop/api.html", context)
 
 
 def _examples(request: HttpRequest) -> list[Example]:

@@ -2,12 +2,15 @@
 
 import secrets
 from decimal import Decimal
+from typing import Any
 
 from django.conf import settings
 from django.core.validators import MinValueValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
+
+from shop.words import WordsField
 
 
 class Product(models.Model):
@@ -17,18 +20,29 @@ class Product(models.Model):
     price = models.DecimalField(
         max_digits=12, decimal_places=2, default=Decimal("1.00"), validators=[MinValueValidator(0)]
     )
+    cost = models.DecimalField(
+        max_digits=12, decimal_places=2, null=True, blank=True, help_text="What the shop pays for one."
+    )
     stock = models.PositiveIntegerField(default=1000)
     category = models.CharField(max_length=255, blank=True, default="")
     emoji = models.CharField(
         max_length=16, blank=True, default="", help_text="The picture. If empty, it is chosen from the name."
     )
     active = models.BooleanField(default=True, help_text="Only active products appear in the shop.")
+    name_words = WordsField(source="name", db_default="", editable=False)
+    category_words = WordsField(source="category", db_default="", editable=False)
 
     class Meta:
         indexes = [models.Index(fields=["category", "name"], name="shop_product_shelf")]
 
     def __str__(self) -> str:
         return self.name
+
+    def save(self, **options: Any) -> None:
+        if edited := options.get("update_fields"):
+            words = [f"{name}_words" for name in edited if name in ("name", "category")]
+            options["update_fields"] = [*edited, *words]
+        super().save(**options)
 
     def get_absolute_url(self) -> str:
         return reverse("shop:product", args=[self.pk])

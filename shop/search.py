@@ -1,62 +1,55 @@
-"""Find products by the words that a shopper types, whatever their case, accents or plural."""
+"""Find products by the words that a shopper types, whatever their case, accents, punctuation or plural."""
 
 import re
-import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable
 
-from django.db.models import Case, Q, QuerySet, When
-from django.db.models.functions import Length
+from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models.functions import Length, Lower
+from django.db.models.lookups import Exact
 
 from shop.models import Product
+from shop.words import plain_words, spaced
 
 MAX_WORDS = 8
-# The patterns keep to what the regular expressions of SQLite, PostgreSQL and MariaDB have in common.
-START, END = "(^|[^a-z])", "([^a-z]|$)"
-ENDINGS = "(ies|es|s|ie|y|e)"
+ENDINGS = ("ies", "es", "s", "ie", "y", "e")
 
 
 def search(products: QuerySet[Product], text: str) -> QuerySet[Product]:
     """Those with `text` as their SKU, or with every word of it in their name or category, best first."""
-    words = [word.translate(_UNACCENTED) for word in unicodedata.normalize("NFC", text).lower().split()]
-    del words[MAX_WORDS:]
-    forms = list(map(_any_form, words))
-    whole = [f"{START}{form}{END}" for form in forms]
-    partly = [f"{pattern}|{_letters(word)}" for pattern, word in zip(whole, words, strict=True)]
-    anywhere = Q(*(Q(name__iregex=pattern) | Q(category__iregex=pattern) for pattern in partly))
+    has_sku = Q(Exact(Lower("sku"), Lower(Value(text))))
+    words = plain_words(text)[:MAX_WORDS]
+    if not words:
+        return products.filter(has_sku).order_by("pk")
+    has_words = Q(*(_has("name_words", word) | _has("category_words", word) for word in words))
+    whole_names = [spaced([*words[:-1], form]) for form in _forms(words[-1])]
     closeness = Case(
-        When(Q(sku=text) | Q(name__iregex=f"^{' '.join(forms)}$"), then=0),
-        When(_named(f"{START}{_letters(word)}{END}" for word in words), then=1),
-        When(_named(whole), then=2),
-        When(_named(partly), then=3),
+        When(has_sku | Q(name_words__in=whole_names), then=0),
+        When(Q(*(Q(name_words__contains=spaced([word])) for word in words)), then=1),
+        When(Q(*(_has_whole("name_words", word) for word in words)), then=2),
+        When(Q(*(_has("name_words", word) for word in words)), then=3),
         default=4,
     )
-    return products.filter(anywhere | Q(sku=text)).order_by(closeness, Length("name"), "name", "pk")
+    return products.filter(has_words | has_sku).order_by(closeness, Length("name"), "name", "pk")
 
 
-def _named(patterns: Iterable[str]) -> Q:
-    return Q(*(Q(name__iregex=pattern) for pattern in patterns))
+def _has(field: str, word: str) -> Q:
+    """The word in any of its forms, or as typed inside a longer word."""
+    return _contains(field, word) | _has_whole(field, word)
 
 
-def _any_form(word: str) -> str:
-    stem = re.sub(f"(?<=...){ENDINGS}$", "", word)
-    return f"{_letters(stem)}{ENDINGS}?"
+def _has_whole(field: str, word: str) -> Q:
+    any_form = Q(*(_contains(field, spaced([form])) for form in _forms(word)), _connector=Q.OR)
+    # Every form begins with the stem, so that one test spares most products the other seven.
+    return _contains(field, f" {_stem(word)}") & any_form
 
 
-def _letters(word: str) -> str:
-    return "".join(
-        f"[{letter}{letter.upper()[0]}{_ACCENTED.get(letter, '')}]" if letter.isalpha() else re.escape(letter)
-        for letter in word
-    )
+def _contains(field: str, text: str) -> Q:
+    return Q((f"{field}__contains", text))
 
 
-def _accented_letters() -> dict[str, str]:
-    found: dict[str, str] = defaultdict(str)
-    for letter in map(chr, range(0xC0, 0x180)):
-        if (plain := unicodedata.normalize("NFD", letter)[0]).isascii():
-            found[plain.lower()] += letter
-    return dict(found)
+def _forms(word: str) -> list[str]:
+    """What its English singular and plural could be."""
+    return [_stem(word) + ending for ending in ("", *ENDINGS)]
 
 
-_ACCENTED = _accented_letters()
-_UNACCENTED = {ord(letter): plain for plain, letters in _ACCENTED.items() for letter in letters}
+def _stem(word: str) -> str:
+    return re.sub(f"(?<=...)({'|'.join(ENDINGS)})$", "", word)

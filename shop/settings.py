@@ -5,6 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 import dj_database_url
+from django.db.models import F
 
 from shop.state import state_folder, stored_secret
 
@@ -36,6 +37,7 @@ RECOMMENDATIONS: dict[str, Any] = {
     "AVAILABLE_PRODUCTS": "shop.catalogue.available",
     "CATEGORY_FIELD": "category",
     "CUSTOMER_FIELD": "order__customer",
+    "MARGIN_FIELD": F("price") - F("cost"),
     "LIST_LENGTH": 6,
     "FILTERS": {"max_price": "price__lte"},
     "MINE_EVERY": timedelta(minutes=5),

@@ -33,6 +33,7 @@ def load(order_count: int, seed: int) -> None:
             category=article.category,
             emoji=article.emoji,
             price=article.price,
+            cost=round(article.price * Random(article.name).randint(45, 90) / 100, 2),
         )
         for number, article in enumerate(articles(), 1)
     )
@@ -41,30 +42,41 @@ def load(order_count: int, seed: int) -> None:
     numbered = enumerate(visits(order_count, random), 1)
     while batch := dict(islice(numbered, BATCH)):
         accounts = _accounts(list(batch.values()))
-        orders = Order.objects.bulk_create(
+        Order.objects.bulk_create(
             Order(
-                reference=f"{PREFIX}{number:06}",
+                reference=_reference(number),
                 placed_at=start + timedelta(days=visit.day),
                 status=_status(visit, random),
                 customer_id=accounts.get(visit.customer or ""),
             )
             for number, visit in batch.items()
         )
+        # MySQL does not tell `bulk_create` the keys of the new rows, so they are read back.
+        orders = Order.objects.only("reference").in_bulk(list(map(_reference, batch)), field_name="reference")
         _store_lines(
             [
-                (order.pk, products[name].pk, _quantity(name, random), products[name].price)
-                for order, visit in zip(orders, batch.values(), strict=True)
+                (
+                    orders[_reference(number)].pk,
+                    products[name].pk,
+                    _quantity(name, random),
+                    products[name].price,
+                )
+                for number, visit in batch.items()
                 for name in visit.basket
             ]
         )
 
 
+def _reference(number: int) -> str:
+    return f"{PREFIX}{number:06}"
+
+
 def _accounts(batch: list[Visit]) -> dict[str, int]:
     """The key of each customer's account. New ones have no password, so nobody can sign in to them."""
-    accounts = dict(User.objects.values_list("username", "pk"))
-    new = sorted({visit.customer for visit in batch if visit.customer} - accounts.keys())
-    created = User.objects.bulk_create(User(username=name, password=make_password(None)) for name in new)
-    return accounts | {user.username: user.pk for user in created}
+    known = User.objects.values_list("username", flat=True)
+    new = sorted({visit.customer for visit in batch if visit.customer}.difference(known))
+    User.objects.bulk_create(User(username=name, password=make_password(None)) for name in new)
+    return dict(User.objects.values_list("username", "pk"))
 
 
 def _status(visit: Visit, random: Random) -> str:

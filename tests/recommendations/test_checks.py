@@ -64,7 +64,7 @@ def test_a_misspelt_key_gets_the_nearest(configure):
         ("SHARDS", 0, 17),
         ("APPROVE_FIRST", "yes", 18),
         ("LIST_LENGTH", 0, 31),
-        ("FILTERS", {"max_price": "cost__lte"}, 32),
+        ("FILTERS", {"max_price": "rrp__lte"}, 32),
         ("FILTERS", {"limit": "price__lte"}, 32),
         ("TRACK", 1, 19),
         ("MIN_SUPPORT", 0, 20),

@@ -1,5 +1,6 @@
 import pytest
 from django.contrib.auth.models import User
+from django.db.models.signals import pre_save
 from django.test import Client
 
 from shop.demo.preparation import shopper_account
@@ -25,6 +26,24 @@ def test_a_new_customer_keeps_their_cart_and_owns_the_order(client, tea):
     buy(client)
     assert Order.objects.get().customer.username == "regular"
     assert "Tea" in client.get("/orders/").text
+
+
+def test_signing_up_returns_only_to_a_page_of_the_shop(client):
+    form = {"password1": PASSWORD, "password2": PASSWORD}
+    assert 'href="/sign-up/?next=/checkout/"' in client.get("/sign-in/?next=/checkout/").text
+    assert client.post("/sign-up/", form | {"username": "a", "next": "/checkout/"}).url == "/checkout/"
+    assert client.post("/sign-up/", form | {"username": "b", "next": "//example.com/"}).url == "/"
+
+
+def test_a_name_that_is_taken_while_the_form_is_checked_is_refused(client):
+    def take_the_name(**signal):
+        User.objects.bulk_create([User(username="regular")])
+
+    pre_save.connect(take_the_name, User)
+    try:
+        assert "already exists" in sign_up(client, "regular").text
+    finally:
+        pre_save.disconnect(take_the_name, User)
 
 
 def test_a_guests_order_has_no_customer(client, tea):

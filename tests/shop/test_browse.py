@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+from recommendations.experiments import Group
 from shop.models import Product
 from shop.pictures import picture_of
 from shop.synthetic.baskets import articles
@@ -56,7 +57,10 @@ def test_search_filter_and_sort(client, stocked, query, expected):
         ("cookie", ["Chocolate chip cookies"]),
         ("sourd", ["Sourdough loaf"]),
         ("washing-up", ["Washing-up liquid"]),
-        ("5 pack,", []),
+        ("washing up", ["Washing-up liquid"]),
+        ("nappies,", ["Nappies", "Nappy cream"]),
+        ("ice-cream", ["Ice cream cones", "Vanilla ice cream"]),
+        ("“Beer”?", ["Beer"]),
         ("[a-z] (.*\\ ß İ ½", []),
     ],
 )
@@ -64,6 +68,20 @@ def test_search_forgives_plurals_and_accents_and_puts_names_first(client, text, 
     Product.objects.bulk_create(Product(sku=a.name, name=a.name, category=a.category) for a in articles())
     found = names(client.get("/products/", {"q": text}))
     assert (found[: len(first)] if first else found) == first
+
+
+def test_search_finds_a_sku_in_any_case(client):
+    Product.objects.create(sku="AB-12x", name="Kettle")
+    for text in ("AB-12x", "ab-12x", "AB-12X"):
+        assert names(client.get("/products/", {"q": text})) == ["Kettle"]
+
+
+def test_search_follows_a_new_name(client):
+    product = Product.objects.create(sku="1", name="Kettle")
+    product.name = "Children’s teapot"
+    product.save(update_fields=["name"])
+    assert names(client.get("/products/", {"q": "kettle"})) == []
+    assert names(client.get("/products/", {"q": "childrens"})) == [product.name]
 
 
 @pytest.mark.parametrize("query", [{"q": "\0"}, {"q": "x" * 101}, {"category": "\0"}, {"sort": "stock"}])
@@ -158,3 +176,10 @@ def test_the_api_page_lists_each_parameter_with_its_choices(client):
     assert (
         client.get("/api/schema/", headers={"Accept": "text/html,*/*"})["Content-Type"] == "application/json"
     )
+
+
+def test_the_api_page_says_when_its_visitor_is_held_out(client, grocer, monkeypatch):
+    assert "held out" not in client.get("/api/").text
+    for group, said in [(Group.NOTHING, "are empty"), (Group.BESTSELLERS, "hold only bestsellers")]:
+        monkeypatch.setattr("shop.api_guide.group_of", lambda request, group=group: group)
+        assert f"the answers below {said}" in client.get("/api/").text

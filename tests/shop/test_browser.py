@@ -1,10 +1,13 @@
+import re
 from decimal import Decimal
 
 import pytest
 from django.core.management import call_command
+from django.db.models import Sum
+from django.utils import timezone
 from playwright.sync_api import expect
 
-from recommendations.models import Sale
+from recommendations.models import DailyTotal, Sale
 from shop.models import Order, Product
 from shop.synthetic.baskets import articles
 
@@ -134,7 +137,7 @@ def test_no_name_breaks_in_the_middle_of_a_word(page, place_orders, width):
 def test_every_example_on_the_api_page_works(page, grocer):
     page.goto("/")
     page.get_by_role("link", name="API").click()
-    examples = page.locator(".example").all()
+    examples = page.locator(".example:not(:has(textarea))").all()
     assert len(examples) >= 3
     for example in examples:
         expect(example.locator("output")).to_have_text("200 OK")
@@ -146,6 +149,19 @@ def test_every_example_on_the_api_page_works(page, grocer):
     expect(page.locator("pre")).to_contain_text('"openapi"')
 
 
+def test_the_events_example_counts_only_when_it_is_sent(page, grocer):
+    page.goto("/api/")
+    example = page.locator(".example:has(textarea)")
+    expect(example.get_by_label("Body")).to_have_value(re.compile("impressions"))
+    assert not DailyTotal.objects.exists()
+    example.get_by_role("button", name="Send").click()
+    expect(example.locator("output")).to_have_text("204 No Content")
+    assert DailyTotal.objects.aggregate(seen=Sum("impressions"), clicked=Sum("clicks")) == {
+        "seen": 2,
+        "clicked": 1,
+    }
+
+
 def test_the_home_pages_shelf_is_counted(page, grocer):
     page.goto("/")
     page.locator(".alsobought-bestsellers").get_by_role("button", name="Add Bread to cart").click()
@@ -155,7 +171,13 @@ def test_the_home_pages_shelf_is_counted(page, grocer):
     assert list(Sale.objects.values_list("placement", "revenue")) == [("home", 1)]
 
 
-def test_a_double_tap_on_add_all_adds_each_once(page, grocer):
+def test_a_double_click_on_go_to_checkout_places_no_order(page, grocer):
     page.goto(grocer["Nappies"].get_absolute_url())
-    page.get_by_role("button", name="Add all to cart").dblclick(delay=30)
-    expect(page.locator(".stepper output")).to_have_text(["1", "1"])
+    page.get_by_role("button", name="Add to cart", exact=True).click()
+    page.clock.set_fixed_time(timezone.now())
+    with page.expect_event("load"):
+        page.get_by_role("link", name="Go to checkout").click()
+    page.evaluate("document.addEventListener('click', () => document.title = 'Clicked', true)")
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.title().startswith("Checkout")

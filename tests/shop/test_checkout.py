@@ -7,6 +7,7 @@ from threading import Barrier
 import pytest
 from django.db import connections
 from django.test import Client
+from django.utils import timezone
 
 from shop.cart import MAX_PRODUCTS, CartError, Line
 from shop.checkout import place_order
@@ -160,9 +161,10 @@ def test_a_double_tap_adds_once(client, tea):
     assert quantities(again) == {"Tea": 2}
 
 
-def test_the_same_button_works_again_a_little_later(client, tea, monkeypatch):
-    monkeypatch.setattr("shop.cart.DOUBLE_TAP_SECONDS", 0)
+def test_the_same_button_works_again_a_little_later(client, tea, time_machine):
+    time_machine.move_to(timezone.now())
     add(client, tea)
+    time_machine.shift(5)
     assert quantities(add(client, tea)) == {"Tea": 2}
 
 

@@ -6,6 +6,7 @@ from statistics import median
 import pytest
 from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
+from django.db import connection
 
 from mining import Baskets, apriori
 from recommendations.models import Experiment
@@ -92,3 +93,11 @@ def test_guests_and_customers_are_stored_and_none_can_be_signed_in_to(db):
     assert Order.objects.filter(customer__username=SHOPPER, status="placed").count() == 13
     assert "Synthetic" in Experiment.objects.get().name
     assert not any(user.has_usable_password() for user in User.objects.all())
+
+
+def test_orders_are_generated_where_an_insert_returns_no_keys(db, monkeypatch):
+    """As on MySQL."""
+    monkeypatch.setattr(type(connection.features), "can_return_rows_from_bulk_insert", False)
+    call_command("generate_orders", orders=200)
+    assert Order.objects.filter(lines__isnull=False).distinct().count() == 200
+    assert Order.objects.filter(customer__username=SHOPPER).exists()
