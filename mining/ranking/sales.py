@@ -23,7 +23,7 @@ LONE_WEIGHT = 0.25  # a basket of one item says little of what is bought with ot
 LEAST_TREND_SMOOTHING, MOST_TREND_SMOOTHING = 2.0, 1000.0  # sales added to the observed and the expected
 
 
-def _ages(baskets: Baskets, half_life: float | None) -> NDArray[np.float64]:
+def ages_in_half_lives(baskets: Baskets, half_life: float | None) -> NDArray[np.float64]:
     """Each basket's age in half-lives. The automatic half-life counts baskets, and a given one days."""
     if half_life is None or baskets.times is None:
         span = float(half_life or max(MEMORY * len(baskets), SHORTEST_MEMORY))
@@ -53,7 +53,14 @@ class Sales:
         weights = np.empty(len(baskets), np.float32)
         sold, totals = np.zeros((len(baskets.items), UNSIZED + 1)), np.zeros(UNSIZED + 1)
         recent_squares = _add_up(
-            baskets.starts, baskets.codes, counted, _ages(baskets, half_life), by_size, weights, sold, totals
+            baskets.starts,
+            baskets.codes,
+            counted,
+            ages_in_half_lives(baskets, half_life),
+            by_size,
+            weights,
+            sold,
+            totals,
         )
         scale = max(len(baskets.codes), 1) / (sold[:, :SEASONS].sum() or 1)
         line_weight = scale * recent_squares / (sold[:, RECENT].sum() or 1) or 1
@@ -63,7 +70,7 @@ class Sales:
 
         weight = np.maximum(sold[:, :SEASONS].sum(axis=1), 1e-9)
         support = weight / (totals[:SEASONS].sum() or 1)
-        smoothing = _trend_smoothing(sold[:, RECENT], support * totals[RECENT], line_weight)
+        smoothing = smoothing_for(sold[:, RECENT], support * totals[RECENT], line_weight)
 
         def rate(column: int) -> NDArray[np.float64]:
             return np.asarray((sold[:, column] + smoothing) / (support * totals[column] + smoothing))
@@ -85,7 +92,7 @@ class Sales:
         return np.maximum(trend, np.float32(LEAST_TREND))
 
 
-def _trend_smoothing(sold: NDArray[np.float64], expected: NDArray[np.float64], line_weight: float) -> float:
+def smoothing_for(sold: NDArray[np.float64], expected: NDArray[np.float64], line_weight: float) -> float:
     """Empirical Bayes: a trend is believed as far as recent sales stray more than chance allows."""
     say = 1 / (expected + 5 * line_weight)
     drift = (say * ((sold - expected) ** 2 - line_weight * expected)).sum()

@@ -17,6 +17,18 @@ def by_item(baskets: Baskets, values: NDArray[Any]) -> NDArray[Any]:
     return sums
 
 
+def by_item_once_each(
+    baskets: Baskets, chosen: NDArray[np.intp], groups: NDArray[Any], values: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """For each item, the sum of the values of the chosen baskets that hold it, but of only one in each group.
+
+    `groups` and `values` are by chosen basket. A group, such as one buyer's orders, must come together.
+    """
+    sums, last_groups = np.zeros(len(baskets.items)), np.full(len(baskets.items), -1, np.int64)
+    _add_once_each(baskets.starts, baskets.codes, chosen, groups.astype(np.int64), values, last_groups, sums)
+    return sums
+
+
 def basket_hashes(baskets: Baskets) -> NDArray[np.uint64]:
     """Equal for baskets of the same items."""
     sums = np.zeros(len(baskets), np.uint64)
@@ -40,3 +52,19 @@ def _add_by_basket(
     for basket in range(len(sums)):
         for code in codes[starts[basket] : starts[basket + 1]]:
             sums[basket] += values[np.uint32(code)]
+
+
+@kernel
+def _add_once_each(
+    starts: NDArray[np.int64],
+    codes: NDArray[np.int32],
+    chosen: NDArray[np.intp],
+    groups: NDArray[np.int64],
+    values: NDArray[np.float64],
+    last_groups: NDArray[np.int64],
+    sums: NDArray[np.float64],
+) -> None:
+    for place, basket in enumerate(chosen):
+        for code in codes[starts[basket] : starts[basket + 1]]:
+            sums[np.uint32(code)] += values[place] * (last_groups[np.uint32(code)] != groups[place])
+            last_groups[np.uint32(code)] = groups[place]
