@@ -23,7 +23,13 @@ def to_arrays(record: Any, without: Collection[str] = ()) -> dict[str, NDArray[A
 
 
 def from_arrays(kind: type[Record], arrays: Mapping[str, NDArray[Any]], **values: Any) -> Record:
-    """A field with no array takes its value from `values`, or else its default."""
+    """A field with no array takes its value from `values`, or else its default.
+
+    Arrays of no field are ignored. If an earlier version stored something in another form, the record's
+    class has a function `upgrade`, which makes values for today's fields from those arrays.
+    """
+    if upgrade := getattr(kind, "upgrade", None):
+        values |= upgrade(arrays)
     for name, hint in get_type_hints(kind).items():
         prefix = f"{name}."
         if inner := {path.removeprefix(prefix): arrays[path] for path in arrays if path.startswith(prefix)}:

@@ -1,6 +1,6 @@
 """Measure how well suggestions predict a shop's newest orders, with the code that serves them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any, NamedTuple, Self
@@ -87,8 +87,12 @@ def evaluate(
     most_cases: int = MOST_CASES,
     seed: int = 0,
     categories: ItemCategories | None = None,
+    names: Mapping[Any, str] | None = None,
 ) -> Evaluation:
-    """Fit on the older orders and predict the rest, beside bestsellers and pair rules ordered by lift."""
+    """Fit on the older orders and predict the rest, beside bestsellers and pair rules ordered by lift.
+
+    Without `names`, those of `baskets` are used.
+    """
     options, holdout = options or Options(), Holdout.of(baskets, whole_number("cases", most_cases), seed)
     places = {place: cases for place, cases in holdout.cases.items() if cases}
     if not places or not len(holdout.older.codes):
@@ -96,9 +100,9 @@ def evaluate(
             f"Too few orders to evaluate: of {len(baskets):,}, the newest fifth must have one with two or "
             "more items or from a returning customer, and there must be older ones to learn from."
         )
-    ours = Recommender.fit(holdout.older, categories, **vars(options))
+    ours = Recommender.fit(holdout.older, categories, names, **vars(options))
     limits: dict[str, Any] = {"max_basket_size": options.max_basket_size, "threads": options.threads}
-    by_lift = Recommender.fit(holdout.older, rank_by="lift", max_length=2, tune=False, **limits)
+    by_lift = Recommender.fit(holdout.older, names={}, rank_by="lift", max_length=2, tune=False, **limits)
     sales = holdout.older.item_counts()
     rankers = {"alsobought": as_ranker(ours, holdout)}
     if "for you" in places:
@@ -111,8 +115,10 @@ def evaluate(
     return Evaluation(ours.book.report["baskets"], max(map(len, places.values())), figures, ours.book.report)
 
 
-def as_ranker(recommender: Recommender, holdout: Holdout, personal: bool = False) -> Ranker:
-    """In the holdout's codes, which a fit puts in order of sales."""
+def as_ranker(
+    recommender: Recommender, holdout: Holdout, personal: bool = False, needed: int = LIMIT
+) -> Ranker:
+    """Asks and answers in the holdout's item codes, which differ from the recommender's."""
     book, items = recommender.book, holdout.baskets.items
     code_of = {item: code for code, item in enumerate(items)}
     ours = np.array([code_of.get(item, -1) for item in book.items])
@@ -121,7 +127,7 @@ def as_ranker(recommender: Recommender, holdout: Holdout, personal: bool = False
 
     def ask(case: Case) -> NDArray[Any]:
         history = holdout.history(case.order, theirs) if personal else None
-        return np.asarray(ours[book.rank(theirs[case.given].tolist(), history).items])
+        return np.asarray(ours[book.rank(theirs[case.given].tolist(), history, needed).items])
 
     return ask
 

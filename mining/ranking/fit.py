@@ -1,5 +1,6 @@
 """A fit: a plan for the whole shop, from which any leads can be mined, here or on another machine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,8 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.ranking.buyers import Buyers, find_buyers
-from mining.ranking.categories import Categories, ItemCategories
+from mining.ranking.catalogue import Catalogue, CodedCatalogue
+from mining.ranking.categories import ItemCategories
 from mining.ranking.chance import places_among
 from mining.ranking.criteria import Criteria, too_many
 from mining.ranking.customers import Customers
@@ -21,12 +23,14 @@ from mining.ranking.sales import Sales
 from mining.ranking.summary import Summary
 from mining.ranking.sums import basket_hashes, by_item
 from mining.ranking.weights import Tuning
+from mining.ranking.word_search import find_word_rules
 from mining.search.ranked import check_lines
+from mining.text.neighbours import with_neighbours
 from mining.validation import whole_number
 
 BASKET_WEIGHTING = 0.75
-CATEGORY_LIFT = 1.5  # below it, a category's bestsellers say no more than the shop's
-CATEGORY_ORDERS = 100_000  # the newest; categories are so few that more would add only time
+
+AnyCatalogue = Catalogue | CodedCatalogue | ItemCategories | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +89,18 @@ class Plan:
         return [Miner(evidence, self.sales, self.criteria, self.options) for evidence in kinds]
 
 
+def prepare_catalogue(catalogue: AnyCatalogue, items: Sequence[Any], options: Options) -> CodedCatalogue:
+    """Read the names and find the alike ones. `tune` and `make_plan` can share the result."""
+    if isinstance(catalogue, CodedCatalogue):
+        return catalogue
+    coded = (catalogue if isinstance(catalogue, Catalogue) else Catalogue(categories=catalogue or {})).coded(
+        items
+    )
+    return coded._replace(likeness=coded.likeness and with_neighbours(coded.likeness, options.threads))
+
+
 def make_plan(
-    baskets: Baskets, options: Options, categories: ItemCategories | None = None, tuning: Tuning | None = None
+    baskets: Baskets, options: Options, catalogue: AnyCatalogue = None, tuning: Tuning | None = None
 ) -> Plan:
     """The same arguments give the same plan. Item codes stay those of `baskets`."""
     given, baskets = len(baskets), _fitting(baskets, options.max_basket_size)
@@ -106,24 +120,19 @@ def make_plan(
         None if options.fixed_support else Miner.calibrate(customers.purchases, customers.bought, *settings)
     )
 
-    grouped = Categories.of(baskets.items, categories)
-    category_rules, by_category = _category_rules(grouped, baskets, buyers, options)
-    summary = Summary(
-        order_count=len(baskets),
+    tuning = tuning or Tuning()
+    summary = replace(
+        Summary.of_counts(purchases.counts, len(baskets)),
         customer_count=customers.purchases.total,
-        order_counts=purchases.counts.astype(np.int32),
         customer_counts=customers.purchases.counts.astype(np.int32),
         popularity=sales.popularity.astype(np.float32),
         repurchase=customers.repurchase().astype(np.float32),
-        categories=grouped.names,
-        category_starts=grouped.starts,
-        category_codes=grouped.codes,
-        category_rules=category_rules,
-        category_counts=by_category[:-1].astype(np.int32),
-        category_order_count=min(len(baskets), CATEGORY_ORDERS),
-        weights=(tuning or Tuning()).weights,
+        weights=tuning.weights,
+        inference_weights=tuning.inference_weights,
         rank_by=options.rank_by,
     )
+    summary = summary.with_catalogue(prepare_catalogue(catalogue, baskets.items, options))
+    summary = _with_inference(summary, baskets, buyers)
     digests += customers.digests()
     return Plan(options, criteria, sales, summary, digests, given - len(baskets), within, across)
 
@@ -144,22 +153,18 @@ def _weigh(baskets: Baskets, buyers: Buyers, options: Options) -> tuple[Sales, P
     return sales, Purchases.within_orders(baskets, buyers.numbers, weights)
 
 
-def _category_rules(
-    categories: Categories, baskets: Baskets, buyers: Buyers, given: Options
-) -> tuple[RuleTable, NDArray[np.int64]]:
-    """The same search and the same bar, with each item standing for its categories; and their counts."""
-    if not categories.names:
-        return RuleTable.join([]), np.empty(0, np.int64)
-    newest = slice(-CATEGORY_ORDERS, None)
-    baskets = categories.baskets(baskets.select(newest))
-    options = Options(max_length=2, min_lift=CATEGORY_LIFT, half_life=given.half_life, threads=given.threads)
-    sales, purchases = _weigh(baskets, Buyers(buyers.numbers[newest], buyers.counted[newest]), options)
-    settings = sales, Criteria.of(baskets, purchases.counts, options), options
-    miner = Miner(Miner.calibrate(purchases, baskets, *settings), *settings)
-    rules = RuleTable.join(miner.mine(np.arange(len(categories.names), dtype=np.int32)))
-    rules = rules.take(rules.consequent < len(categories.names))
-    rules = rules.take(categories.apart(rules))
-    return rules.take(_in_order(rules)), purchases.counts
+def _with_inference(summary: Summary, baskets: Baskets, buyers: Buyers) -> Summary:
+    """Add what `inference` needs of the orders. It has nothing to go on without names or categories."""
+    if not summary.is_described:
+        return summary
+    sizes = np.diff(baskets.starts)
+    order_weights = (sizes > 1) * buyers.counted * (2 / np.maximum(sizes, 2))
+    sales_with_others = np.bincount(baskets.codes, order_weights.repeat(sizes), len(baskets.items))
+    return replace(
+        summary,
+        sales_with_others=sales_with_others.astype(np.float32),
+        word_rule_table=find_word_rules(baskets, buyers, summary.terms),
+    )
 
 
 def _in_order(rules: RuleTable) -> NDArray[np.intp]:

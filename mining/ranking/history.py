@@ -11,6 +11,10 @@ from numpy.typing import NDArray
 
 MOST_ORDERS, MOST_LINES = 50, 500  # older ones say little more
 RECENT_PRODUCTS = 20
+RECENCY = 1 / np.arange(
+    1, 2 * RECENT_PRODUCTS + 1
+)  # the weight of the latest product, the one before, and so on
+LEAST_REPURCHASE = 0.04  # below it, a product is one that customers buy once
 SECONDS_A_DAY = 86_400
 
 

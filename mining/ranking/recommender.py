@@ -10,13 +10,15 @@ from mining.baskets import Baskets, as_baskets
 from mining.encoding.columns import seconds
 from mining.metrics import MEASURES
 from mining.ranking.bundles import CANDIDATES, bundle
+from mining.ranking.catalogue import Catalogue, NewItem
 from mining.ranking.categories import ItemCategories
-from mining.ranking.fit import make_plan
+from mining.ranking.fit import make_plan, prepare_catalogue
 from mining.ranking.history import MOST_ORDERS, History
 from mining.ranking.options import Options
 from mining.ranking.rulebook import RuleBook
 from mining.ranking.rules import RuleTable
-from mining.ranking.scoring import Reason, owned, rank
+from mining.ranking.scoring import Ranked, owned, rank, similar
+from mining.ranking.sources import Source
 from mining.ranking.tuning import tune
 from mining.ranking.weights import Tuning
 from mining.rules import Rule
@@ -24,15 +26,13 @@ from mining.validation import collection, whole_number
 
 Orders = Baskets | Iterable[Iterable[Hashable]]
 
-SOURCES = {Reason.RULE: "rule", Reason.REORDER: "reorder"}
-
 
 @dataclass(frozen=True, slots=True)
 class Suggestion:
     item: Any
     score: float
     rule: Rule | None  # the rule about products that best explains it
-    source: str  # "rule", "reorder" or "popular"
+    source: str  # the value of a `Source`, such as "rule"
     later: bool = False  # whether the rule is "went on to buy", and so counts customers
 
 
@@ -54,14 +54,22 @@ class Recommender:
         cls,
         baskets: Orders,
         categories: ItemCategories | None = None,
+        names: Mapping[Any, str] | None = None,
         *,
+        prices: Mapping[Any, Any] | None = None,
         tuning: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> Self:
-        """`options` are the fields of `Options`; `tuning` reuses an earlier `book.report["tuning"]`."""
-        chosen, baskets = Options(**options), ranked_by_sales(as_baskets(baskets), categories)
-        tuned = tune(baskets, chosen, categories) if tuning is None else Tuning.from_json(tuning)
-        plan = make_plan(baskets, chosen, categories, tuned)
+        """`categories`, `names` and `prices` are keyed by item, and may hold items that never sold.
+
+        `options` are the fields of `Options`; `tuning` reuses an earlier `book.report["tuning"]`.
+        """
+        chosen, baskets = Options(**options), as_baskets(baskets)
+        catalogue = Catalogue(baskets.names if names is None else names, categories or {}, prices or {})
+        baskets = ranked_by_sales(baskets, catalogue.items)
+        coded = prepare_catalogue(catalogue, baskets.items, chosen)
+        tuned = tune(baskets, chosen, coded) if tuning is None else Tuning.from_json(tuning)
+        plan = make_plan(baskets, chosen, coded, tuned)
         rules = plan.mine()
         plan.check_size(len(rules))
         thresholds = ("min_count", "min_confidence", "min_lift", "max_length", "raised")
@@ -83,26 +91,58 @@ class Recommender:
         exclude: Iterable[Hashable] = (),
         history: Orders | None = None,
         now: Any = None,
+        viewed: Iterable[Hashable] = (),
+        channel: str | None = None,
     ) -> list[Suggestion]:
-        """The best suggestions for a product page (one item), a cart (several) or a customer (`history`)."""
+        """The best suggestions for a product page (one item), a cart (several) or a customer (`history`).
+
+        `viewed` are products that the shopper looked at, the latest first. A product that is newer than the
+        fit may be among `items` as a `NewItem`.
+        """
         book, limit = self.book, whole_number("limit", limit)
-        cart, earlier = self._codes("items", items), self._history(history, now)
-        rules = book.rules_for(cart, earlier)
-        ranked = rank(book.summary, rules, cart, earlier)
+        given = list(collection("items", items))
+        new = [item for item in given if isinstance(item, NewItem)]
+        cart = self._codes("items", [item for item in given if not isinstance(item, NewItem)])
+        earlier, seen = self._history(history, now), self._codes("viewed", viewed)
         taken = {*cart, *self._codes("exclude", exclude)}
         if earlier:
             taken.update(owned(book.summary, earlier).tolist())
 
-        suggestions: list[Suggestion] = []
-        best = zip(*(column[: limit + len(taken)].tolist() for column in ranked), strict=True)
-        for code, score, reason, row in [each for each in best if each[0] not in taken][:limit]:
-            rule = self._rule(rules.take(slice(row, row + 1))) if reason == Reason.RULE else None
-            source, later = SOURCES.get(reason, "popular"), rule is not None and bool(rules.later[row])
-            suggestions.append(Suggestion(book.items[code], score, rule, source, later))
+        rules, needed = book.rules_for(cart, earlier, seen), limit + len(taken)
+        ranked = rank(
+            book.summary, rules, cart, earlier, new=new, viewed=seen, channel=channel, needed=needed
+        )
+        if not earlier or not len(earlier.codes):  # the fillers' own scale would not compare with the rules'
+            ranked = replace(ranked, scores=ranked.scores * (ranked.rows >= 0))
+        suggestions = self._suggestions(ranked, rules, taken, limit)
         if missing := limit - len(suggestions):
-            rest = book.summary.bestsellers[~np.isin(book.summary.bestsellers, [*taken, *ranked.items])]
-            score = float(ranked.scores.min(initial=0))
-            suggestions += [Suggestion(book.items[code], score, None, "popular") for code in rest[:missing]]
+            bestsellers = book.summary.bestsellers_in(channel)
+            rest = bestsellers[~np.isin(bestsellers, [*taken, *seen, *ranked.items])][:missing]
+            suggestions += [Suggestion(book.items[code], 0.0, None, Source.POPULAR.value) for code in rest]
+        return suggestions
+
+    def similar(
+        self, item: Hashable, limit: int = 10, *, exclude: Iterable[Hashable] = ()
+    ) -> list[Suggestion]:
+        """Alternatives to an item or a `NewItem`, by name, category and price. An unknown item has none."""
+        limit, product = (
+            whole_number("limit", limit),
+            item if isinstance(item, NewItem) else self._code_of.get(item),
+        )
+        if product is None:
+            return []
+        ranked = similar(self.book.summary, product)
+        return self._suggestions(ranked, RuleTable.join([]), set(self._codes("exclude", exclude)), limit)
+
+    def _suggestions(self, ranked: Ranked, rules: RuleTable, taken: set[int], limit: int) -> list[Suggestion]:
+        codes = ranked.items[: limit + len(taken)].tolist()
+        suggestions = []
+        for place in [place for place, code in enumerate(codes) if code not in taken][:limit]:
+            row = ranked.rows.item(place)
+            rule = self._rule(rules.take(slice(row, row + 1))) if row >= 0 else None
+            item, source = self.book.items[codes[place]], ranked.sources[place].value
+            later = row >= 0 and bool(rules.later[row])
+            suggestions.append(Suggestion(item, ranked.scores.item(place), rule, source, later))
         return suggestions
 
     def bundle(self, item: Hashable) -> list[Any]:
@@ -110,7 +150,7 @@ class Recommender:
         if item not in self._code_of:
             return []
         book, code = self.book, self._code_of[item]
-        partners = book.rank([code]).items.tolist()
+        partners = book.rank([code], needed=0).items.tolist()
         rules = book.rules_for([code, *partners[:CANDIDATES]])
         return [book.items[partner] for partner in bundle(rules, code, partners)]
 

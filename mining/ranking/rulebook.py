@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from mining.ranking.history import History
+from mining.ranking.history import RECENT_PRODUCTS, History
 from mining.ranking.rules import RuleTable
 from mining.ranking.scoring import Ranked, rank
 from mining.ranking.summary import Summary
@@ -21,12 +21,15 @@ class RuleBook:
     def __len__(self) -> int:
         return len(self.rules)
 
-    def rules_for(self, cart: Sequence[int], history: History | None = None) -> RuleTable:
+    def rules_for(
+        self, cart: Sequence[int], history: History | None = None, viewed: Sequence[int] = ()
+    ) -> RuleTable:
         """In order of lead, so that neither a sum nor a tie depends on the cart's order."""
-        return RuleTable.join(list(map(self._of_lead, sorted({*cart, *(history.leads if history else ())}))))
+        leads = {*cart, *(history.leads if history else ()), *viewed[:RECENT_PRODUCTS]}
+        return RuleTable.join(list(map(self._of_lead, sorted(leads))))
 
-    def rank(self, cart: Sequence[int], history: History | None = None) -> Ranked:
-        return rank(self.summary, self.rules_for(cart, history), cart, history)
+    def rank(self, cart: Sequence[int], history: History | None = None, needed: int | None = None) -> Ranked:
+        return rank(self.summary, self.rules_for(cart, history), cart, history, needed=needed)
 
     def _of_lead(self, code: int) -> RuleTable:
         if code not in self._tables:

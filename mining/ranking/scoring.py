@@ -1,29 +1,29 @@
 """Order the candidates for a page or a cart. Serving, evaluation and tuning all score here."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.ranking.history import History
+from mining.ranking.catalogue import NewItem
+from mining.ranking.history import RECENCY, History
+from mining.ranking.inference import Product
+from mining.ranking.ranked import Ranked, all_of
 from mining.ranking.rules import RuleTable
-from mining.ranking.signals import owned, signals
+from mining.ranking.shopper import Shopper
+from mining.ranking.signals import owned, personal_candidates
+from mining.ranking.sources import Source
 from mining.ranking.summary import Summary
-from mining.ranking.votes import Items, Reason, all_but, cart_votes, category_votes, strongest
+from mining.ranking.votes import Votes, all_but, cart_votes, partner_votes, recent_votes, strongest
 
-__all__ = ["Ranked", "Reason", "owned", "rank"]
+__all__ = ["Ranked", "owned", "rank", "similar"]
 
-FILLERS = 100
+BESTSELLERS = 100  # that fill a list where nothing can be inferred
+VIEWED_BESIDE_A_CART = 0.3  # the weight of the last viewed product, where a product of the cart has 1
+UBIQUITOUS_FACTOR = 1e-6  # puts a carrier bag last, unless a rule suggests it
 
-
-class Ranked(NamedTuple):
-    """Candidates, best first. A row is one of the rules given, or of the category rules; -1 for none."""
-
-    items: Items
-    scores: NDArray[np.float64]
-    reasons: NDArray[np.intp]
-    rows: NDArray[np.intp]
+TermPair = tuple[tuple[str, str], tuple[str, str]]
 
 
 def rank(
@@ -31,39 +31,127 @@ def rank(
     rules: RuleTable,
     cart: Sequence[int],
     history: History | None = None,
-    categories: Sequence[int] = (),
+    *,
+    new: Sequence[NewItem] = (),
+    viewed: Sequence[int] = (),
+    channel: str | None = None,
+    blocked: Collection[TermPair] = (),
+    needed: int | None = None,
 ) -> Ranked:
-    """`rules` are those filed under the cart's items and under `history.leads`.
+    """The best few hundred candidates. All items are given by their codes.
 
-    `categories` are those of any further items in the cart, which are too new to have a code.
+    `rules` are those filed under the items of `cart`, `viewed` and `history.leads`.
+    `new` are further products of the cart, and `viewed` has the latest first.
+    `blocked` holds pairs of `Term`: a shopper's product with the first brings no filler with the second.
+    If rules alone give `needed` candidates, the list may end there, which is quicker.
     """
-    if history is None or not len(history.codes):
-        return _anonymous(summary, rules, np.array(cart, np.intp), categories)
-    items, reasons, rows, values = signals(summary, rules, cart, history, categories)
-    scores = np.array(summary.weights) @ values
-    best = np.lexsort((-scores, summary.ubiquitous[items] & (reasons != Reason.RULE.value)))
-    return Ranked(items[best], scores[best], reasons[best], rows[best])
+    history = history if history is not None and len(history.codes) else None
+    shopper = Shopper(np.array(cart, np.intp), new, viewed, history, channel)
+    if history is None:
+        ranked = _anonymous(summary, rules, shopper, needed)
+    else:
+        ranked = _personal(summary, rules, shopper)
+    return ranked.take(~_is_blocked(ranked, shopper, blocked)) if blocked else ranked
 
 
-def _anonymous(summary: Summary, rules: RuleTable, cart: Items, categories: Sequence[int]) -> Ranked:
-    """What rules suggest, by their scores. Then fillers, which score 0."""
-    free = all_but(summary, cart)
-    votes = cart_votes(summary, rules, cart, free)
+def similar(summary: Summary, product: Product) -> Ranked:
+    """Alternatives to a product, given by its code or as a `NewItem`. Orders play no part."""
+    items, scores = np.empty(0, np.int32), np.empty(0, np.float32)
+    if summary.likeness:
+        items, scores = summary.likeness.nearest(product.text if isinstance(product, NewItem) else product)
+    sources, none = all_of(Source.SIMILAR, len(items)), np.full(len(items), -1)
+    return Ranked(items.astype(np.intp), scores.astype(np.float64), sources, none, none, (), summary)
+
+
+def _personal(summary: Summary, rules: RuleTable, shopper: Shopper) -> Ranked:
+    """One score orders the whole list."""
+    candidates, values = personal_candidates(summary, rules, shopper)
+    scores = np.exp(np.array(summary.weights) @ values)
+    scores[summary.ubiquitous[candidates.items] & (candidates.rows < 0)] *= UBIQUITOUS_FACTOR
+    return replace(candidates, scores=scores).take((-scores).argsort(kind="stable"))
+
+
+def _anonymous(summary: Summary, rules: RuleTable, shopper: Shopper, needed: int | None) -> Ranked:
+    """What rules suggest comes first. Likely partners and bestsellers fill the list."""
+    allowed = all_but(summary, shopper.cart)
+    ruled = _by_rules(summary, rules, shopper, allowed)
+    if needed is not None and len(ruled) >= needed:
+        return ruled
+    allowed[ruled.items] = allowed[list(shopper.viewed)] = False
+    fillers = _fillers(summary, shopper, allowed)
+    return Ranked(
+        np.concatenate([ruled.items, fillers.items]),
+        np.concatenate([ruled.scores, fillers.scores]),
+        np.concatenate([ruled.sources, fillers.sources]),
+        np.concatenate([ruled.rows, fillers.rows]),
+        np.concatenate([ruled.origins, fillers.origins]),
+        fillers.products,
+        summary,
+    )
+
+
+def _by_rules(
+    summary: Summary, rules: RuleTable, shopper: Shopper, outside_cart: NDArray[np.bool_]
+) -> Ranked:
+    votes = cart_votes(summary, rules, shopper.cart, outside_cart)
+    strength = rules.score[votes.voters]
+    if len(shopper.viewed):
+        viewed = recent_votes(rules, shopper.recent, outside_cart)
+        viewed = viewed._replace(points=viewed.points * _weight_of_viewed(shopper))
+        is_new = outside_cart[viewed.items] & ~np.isin(viewed.items, shopper.viewed)
+        # Any rule of the cart is a better reason than one of a viewed product, so those count as negative.
+        strength = np.append(strength, -1 / np.maximum(viewed.points[is_new], 1e-30))
+        votes = Votes(*(np.append(own, more[is_new]) for own, more in zip(votes, viewed, strict=True)))
+
     items, slots = np.unique(votes.items, return_inverse=True)
     scores = np.zeros(len(items))
     (np.add if summary.rank_by == "blend" else np.maximum).at(scores, slots, votes.points)
-    rows = strongest(len(items), slots, votes.rows, rules.score[votes.rows])
+    rows = strongest(len(items), slots, votes.voters, strength)
     best = (-scores).argsort(kind="stable")
-    free[items] = False
+    sources, no_origins = all_of(Source.RULE, len(items)), np.full(len(items), -1)
+    return Ranked(items[best].astype(np.intp), scores[best], sources, rows[best], no_origins, (), summary)
 
-    related = category_votes(summary, cart, categories, free, own=not len(items))
-    free[related.items] = False
-    popular = summary.bestsellers[: FILLERS + len(cart)]
-    popular = popular[free[popular]]
-    sizes = len(items), len(related.items), len(popular)
-    return Ranked(
-        np.concatenate([items[best], related.items, popular]),
-        np.concatenate([scores[best], np.zeros(sizes[1] + sizes[2])]),
-        np.repeat([Reason.RULE, Reason.CATEGORY, Reason.BESTSELLER], sizes),
-        np.concatenate([rows[best], related.rows, np.full(len(popular), -1)]),
+
+def _fillers(summary: Summary, shopper: Shopper, allowed: NDArray[np.bool_]) -> Ranked:
+    """The likely partners of the shopper's products; or, if they have none, the bestsellers."""
+    products = [*shopper.cart_products, *shopper.recent_products]
+    recency = RECENCY[: len(shopper.recent_products)] * _weight_of_viewed(shopper)
+    weights = [1.0] * len(shopper.cart_products) + recency.tolist()
+    votes = partner_votes(summary, products, weights, shopper.channel)
+    if len(votes.items):
+        items, slots = np.unique(votes.items, return_inverse=True)
+        scores = np.bincount(slots, votes.points, len(items)).astype(np.float64)
+        origins = strongest(len(items), slots, votes.voters, votes.points * (votes.voters >= 0))
+    else:
+        items = summary.bestsellers_in(shopper.channel)[: BESTSELLERS + len(shopper.cart)]
+        scores = summary.popularity_in(shopper.channel)[items].astype(np.float64)
+        origins = np.full(len(items), -1)
+    scores[summary.ubiquitous[items]] *= UBIQUITOUS_FACTOR
+    sources = all_of(Source.POPULAR, len(items))
+    sources[origins >= 0] = all_of(Source.INFERRED, 1)
+
+    best = (-scores).argsort(kind="stable")
+    fillers = Ranked(
+        items.astype(np.intp), scores, sources, np.full(len(items), -1), origins, products, summary
     )
+    return fillers.take(best[allowed[items[best]]])
+
+
+def _weight_of_viewed(shopper: Shopper) -> float:
+    return VIEWED_BESIDE_A_CART if shopper.cart_products else 1.0
+
+
+def _is_blocked(ranked: Ranked, shopper: Shopper, blocked: Collection[TermPair]) -> NDArray[np.bool_]:
+    """A block keeps its consequent out altogether, or other words of the products would bring it back."""
+    terms = ranked.summary.terms
+    products = [*shopper.new, *shopper.cart.tolist(), *shopper.recent.tolist()]
+    own_terms = {term for product in products for term in terms.of(product)[0].tolist()}
+    barred = [
+        terms.code(consequent) for antecedent, consequent in blocked if terms.code(antecedent) in own_terms
+    ]
+    codes = [code for code in barred if code is not None]
+
+    cells = terms.by_item.take(ranked.items)
+    is_barred = np.isin(terms.first_item + ranked.items, codes)
+    is_barred[cells.rows()[np.isin(cells.columns, codes)]] = True
+    return np.asarray(is_barred & (ranked.rows < 0) & (ranked.sources != Source.REORDER))

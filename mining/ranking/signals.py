@@ -1,46 +1,30 @@
-"""A known customer's candidates, and what speaks for each."""
+"""A known customer's candidates, and the signals that speak for each. `Weights` lists the signals."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.ranking.history import MOST_ORDERS, History
+from mining.ranking.history import LEAST_REPURCHASE, MOST_ORDERS, RECENCY, History
+from mining.ranking.inference import Product
+from mining.ranking.ranked import Ranked, all_of
 from mining.ranking.rules import RuleTable
-from mining.ranking.summary import Summary
-from mining.ranking.votes import (
-    NOTHING,
-    Items,
-    Reason,
-    Votes,
-    all_but,
-    cart_votes,
-    category_votes,
-    distinct,
-    strongest,
-)
+from mining.ranking.shopper import Shopper
+from mining.ranking.sources import Source
+from mining.ranking.summary import Items, Summary
+from mining.ranking.votes import Votes, all_but, cart_votes, distinct, partner_votes, recent_votes, strongest
 from mining.ranking.weights import Weights
 from mining.spans import spans
 
 Floats = NDArray[np.float64]
+Signals = dict[str, Any]  # for some of the `Weights`, an array by candidate
 
-FILLERS = 30
+BESTSELLERS = 30
 FAVOURITE_CATEGORIES, FROM_A_FAVOURITE = 10, 20
-LEAST_REPURCHASE = 0.04  # below it, a product is one that customers buy once
+ENOUGH_RULES = 20  # for a product with as many, inferring partners would add only time
 LEAST_SHARE = 1e-4  # added to shares of the orders, so that a product that never sold has a logarithm
-RECENCY = 1 / np.arange(1, MOST_ORDERS + 1)  # of the product bought last, the one before, and so on
-FADING = 0.9 ** np.arange(MOST_ORDERS)  # of the last order, the one before, and so on
+FADING = 0.9 ** np.arange(MOST_ORDERS)  # the weight of the last order, the one before, and so on
 HALF_LIFE_DAYS = 30
-
-
-class Candidates(NamedTuple):
-    """In order of code. `reasons` and `rows` are as in `Ranked`."""
-
-    items: Items
-    reasons: Items
-    rows: Items
-    values: Floats  # a row for each of the `Weights`
 
 
 def owned(summary: Summary, history: History) -> Items:
@@ -53,104 +37,162 @@ def _is_owned(times: NDArray[Any], repurchase: NDArray[np.float32]) -> Any:
     return (times == 1) & (repurchase < LEAST_REPURCHASE)
 
 
-def signals(
-    summary: Summary, rules: RuleTable, cart: Sequence[int], history: History, categories: Sequence[int] = ()
-) -> Candidates:
-    given, recent = np.array(cart, np.intp), np.array(history.leads, np.intp)
-    free = all_but(summary, given)
-    from_cart, from_history = cart_votes(summary, rules, given, free), _history_votes(rules, recent, free)
-    related = category_votes(summary, given, categories, free, own=not len(from_cart.rows))
-    tastes, familiar = _tastes(summary, recent)
-    found = [from_cart.items, from_history.items, history.codes, related.items, familiar]
-    items = distinct(np.concatenate([*found, summary.bestsellers[:FILLERS]]), len(free))
-    slot_of = np.empty(len(free), np.intp)
-    slot_of[items] = np.arange(len(items))
-    cart_slots, history_slots, own_slots = (slot_of[each] for each in found[:3])
-
-    def total(slots: Items, points: Any = None) -> Floats:
-        return np.bincount(slots, points, len(items))  # type: ignore[return-value]
-
-    repurchase = summary.repurchase[items]
-    popularity, sold = summary.popularity[items] + LEAST_SHARE, summary.order_counts[items]
-    points, later = total(cart_slots, from_cart.points), rules.later[from_history.rows]
-    ruled, next_points = np.log1p(points / popularity), total(history_slots, from_history.points * later)
-    times, ago = total(own_slots), history.orders_ago
-    before, sizes = times > 0, np.maximum(np.bincount(ago), 1)
-    order_weights = FADING[: len(sizes)] / np.sqrt(sizes)
-    own_share = total(own_slots, order_weights[ago]) / (order_weights @ sizes + 2)
-    in_cart = ~free[history.codes]
-    likeness = np.square(np.bincount(ago, in_cart)) / (
-        sizes * max(len(given), 1)
-    )  # of each order to the cart
-    measured: dict[str, Any] = {
-        "page_rules": ruled * (len(given) == 1),
-        "cart_rules": ruled * (len(given) > 1),
-        "near_the_best_rule": np.sqrt(points / (points.max() or 1)),
-        "went_on_to_buy": np.log1p(next_points / popularity),
-        "often_comes_next": np.sqrt(next_points),
-        "goes_with_purchases": np.log1p(total(history_slots, from_history.points * ~later) / popularity),
-        "same_categories": _familiarity(summary, tastes, items),
-        "popularity": np.log(popularity),
-        "trend": np.log(popularity / (sold / max(summary.order_count, 1) + LEAST_SHARE)),
-        "many_buyers": np.log((summary.customer_counts[items] + 5) / (sold + 5))
-        * bool(summary.customer_count),
-        "bought_before": before,
-        "bought_often": np.log(np.maximum(times, 1)),
-        "share_of_own_orders": np.log1p(10 * own_share / popularity),
-        "bought_lately": np.sqrt(total(own_slots, np.exp2(history.days_ago / -HALF_LIFE_DAYS))),
-        "bought_with_these": np.sqrt(total(own_slots, likeness[ago])),
-        "rule_agrees": before * ruled,
-        "others_rebuy": before * np.log(repurchase + 0.02),
-        "customer_rebuys": before * ((len(ago) - np.count_nonzero(before) + 1) / (len(ago) + 10)),
-        "cart_is_rebought": before * ((len(set(history.codes[in_cart].tolist())) + 0.3) / (len(given) + 1)),
-    }
-    values = np.array([measured[name] for name in Weights._fields])
-
-    # Each reason overrides those before it, and a rule that the cart fires any that the history does.
-    reasons, rows = np.full(len(items), Reason.BESTSELLER.value), np.full(len(items), -1)
-    related_slots = slot_of[related.items]
-    reasons[related_slots], rows[related_slots] = Reason.CATEGORY.value, related.rows
-    for slots, votes, strength in (
-        (history_slots, from_history, from_history.points),
-        (cart_slots, from_cart, rules.score[from_cart.rows]),
-    ):
-        reasons[slots] = Reason.RULE.value
-        rows[slots] = strongest(len(items), slots, votes.rows, strength)[slots]
-    reasons[own_slots], rows[own_slots] = Reason.REORDER.value, -1
-
-    keep = (free[items] & ~_is_owned(times, repurchase)).nonzero()[0]
-    return Candidates(items[keep], reasons[keep], rows[keep], values.take(keep, axis=1))
+def personal_candidates(summary: Summary, rules: RuleTable, shopper: Shopper) -> tuple[Ranked, Floats]:
+    """The candidates, not yet scored or ordered, and their signals: a row for each of the `Weights`."""
+    return _Customer(summary, rules, shopper).candidates()
 
 
-def _history_votes(rules: RuleTable, recent: Items, free: NDArray[np.bool_]) -> Votes:
-    """The pair rules of the recent products that are not in the cart. The latest count most."""
-    recency = np.zeros(len(free))
-    recency[recent] = RECENCY[: len(recent)] * free[recent]
-    recency = recency[rules.leads]
-    if rules.antecedent.shape[1] > 1:
-        recency *= rules.antecedent[:, 1] < 0
-    rows = recency.nonzero()[0]
-    return Votes(rules.consequent[rows], rules.score[rows] * recency[rows], rows)
+class _Customer:
+    """Gathers candidates from every source, and then measures each of them by every signal."""
+
+    def __init__(self, summary: Summary, rules: RuleTable, shopper: Shopper) -> None:
+        assert shopper.history is not None
+        self.summary, self.rules, self.shopper, self.history = summary, rules, shopper, shopper.history
+        self.outside_cart = all_but(summary, shopper.cart)
+        self.cart_rules = cart_votes(summary, rules, shopper.cart, self.outside_cart)
+        self.recent_rules = recent_votes(rules, shopper.recent, self.outside_cart)
+        self.cart_partners = self._partners(shopper.cart_products, np.ones(len(shopper.cart_products)))
+        self.recent_partners = self._partners(shopper.recent_products, RECENCY)
+        self.tastes = _tastes(summary, shopper.recent)
+        self.bestsellers = summary.bestsellers_in(shopper.channel)[:BESTSELLERS]
+
+        votes = self.cart_rules, self.recent_rules, self.cart_partners, self.recent_partners
+        found = [*(each.items for each in votes), self.history.codes, self._favourites(), self.bestsellers]
+        self.items = distinct(np.concatenate(found), summary.item_count)
+        self.slot_of = np.empty(summary.item_count, np.intp)  # a candidate's place in `items`
+        self.slot_of[self.items] = np.arange(len(self.items))
+        self.popularity = summary.popularity_in(shopper.channel)[self.items] + LEAST_SHARE
+        self.times_bought = self._total(self.history.codes)
+
+    def candidates(self) -> tuple[Ranked, Floats]:
+        by_rules = self._rule_signals()
+        signals = by_rules | self._inferred_signals() | self._shop_signals()
+        signals |= self._reorder_signals(by_rules["page_rules"] + by_rules["cart_rules"])
+        values = np.array([signals[name] for name in Weights._fields])
+
+        allowed = self.outside_cart[self.items]
+        allowed &= ~_is_owned(self.times_bought, self.summary.repurchase[self.items])
+        if len(self.shopper.viewed):
+            allowed &= ~np.isin(self.items, self.shopper.viewed) | (self.times_bought > 0)
+        keep = allowed.nonzero()[0]
+        return self._explained().take(keep), values.take(keep, axis=1)
+
+    def _partners(self, products: list[Product], weights: Floats) -> Votes:
+        leads = self.rules.leads
+        wanted = [
+            0.0 if isinstance(product, int) and np.count_nonzero(leads == product) >= ENOUGH_RULES else weight
+            for product, weight in zip(products, weights.tolist(), strict=False)
+        ]
+        return partner_votes(self.summary, products, wanted, self.shopper.channel)
+
+    def _favourites(self) -> Items:
+        """The bestsellers of the customer's favourite categories."""
+        if not len(self.tastes):
+            return np.empty(0, np.intp)
+        best = (-self.tastes).argsort(kind="stable")[:FAVOURITE_CATEGORIES]
+        return self.summary.bestsellers_with(best[self.tastes[best] > 0], FROM_A_FAVOURITE)
+
+    def _total(self, items: NDArray[Any], points: Any = None) -> Floats:
+        """Add up the points of each candidate; without points, count how often it is among `items`."""
+        return np.bincount(self.slot_of[items], points, len(self.items))  # type: ignore[return-value]
+
+    def _rule_signals(self) -> Signals:
+        cart, recent = self.cart_rules, self.recent_rules
+        points, is_later = self._total(cart.items, cart.points), self.rules.later[recent.voters]
+        bought_next = self._total(recent.items, recent.points * is_later)
+        bought_with = self._total(recent.items, recent.points * ~is_later)
+        over_popularity = np.log1p(points / self.popularity)
+        return {
+            "page_rules": over_popularity * (len(self.shopper.cart) == 1),
+            "cart_rules": over_popularity * (len(self.shopper.cart) > 1),
+            "near_the_best_rule": np.sqrt(points / (points.max() or 1)),
+            "went_on_to_buy": np.log1p(bought_next / self.popularity),
+            "often_comes_next": np.sqrt(bought_next),
+            "goes_with_purchases": np.log1p(bought_with / self.popularity),
+        }
+
+    def _inferred_signals(self) -> Signals:
+        def over_popularity(votes: Votes) -> Floats:
+            return np.log1p(self._total(votes.items, votes.points) / self.popularity)
+
+        return {
+            "partner_of_the_cart": over_popularity(self.cart_partners),
+            "partner_of_purchases": over_popularity(self.recent_partners),
+            "same_categories": _familiarity(self.summary, self.tastes, self.items),
+        }
+
+    def _shop_signals(self) -> Signals:
+        summary, orders = self.summary, self.summary.order_counts[self.items]
+        usual_share = orders / max(summary.order_count, 1) + LEAST_SHARE
+        buyers_an_order = (summary.customer_counts[self.items] + 5) / (orders + 5)
+        return {
+            "popularity": np.log(self.popularity),
+            "trend": np.log(self.popularity / usual_share),
+            "many_buyers": np.log(buyers_an_order) * bool(summary.customer_count),
+        }
+
+    def _reorder_signals(self, rule_signal: Floats) -> Signals:
+        """These are all 0 for a product that the customer has not bought."""
+        codes, orders_ago, cart_size = self.history.codes, self.history.orders_ago, len(self.shopper.cart)
+        bought = self.times_bought > 0
+        order_sizes = np.maximum(np.bincount(orders_ago), 1)
+        order_weights = FADING[: len(order_sizes)] / np.sqrt(order_sizes)
+        own_share = self._total(codes, order_weights[orders_ago]) / (order_weights @ order_sizes + 2)
+
+        in_cart = ~self.outside_cart[codes]
+        overlap_with_cart = np.square(np.bincount(orders_ago, in_cart)) / (order_sizes * max(cart_size, 1))
+        rebought_of_cart = (len(set(codes[in_cart].tolist())) + 0.3) / (cart_size + 1)
+        rebought_of_lines = (len(codes) - np.count_nonzero(bought) + 1) / (len(codes) + 10)
+        return {
+            "bought_before": bought,
+            "bought_often": np.log(np.maximum(self.times_bought, 1)),
+            "share_of_own_orders": np.log1p(10 * own_share / self.popularity),
+            "bought_lately": np.sqrt(self._total(codes, np.exp2(self.history.days_ago / -HALF_LIFE_DAYS))),
+            "bought_with_these": np.sqrt(self._total(codes, overlap_with_cart[orders_ago])),
+            "rule_agrees": bought * rule_signal,
+            "others_rebuy": bought * np.log(self.summary.repurchase[self.items] + 0.02),
+            "customer_rebuys": bought * rebought_of_lines,
+            "cart_is_rebought": bought * rebought_of_cart,
+        }
+
+    def _explained(self) -> Ranked:
+        """The candidates with their sources. Each reason here overrides those before it."""
+        size, shopper = len(self.items), self.shopper
+        rows, origins = np.full(size, -1), np.full(size, -1)
+        for votes, first_place in (self.recent_partners, len(shopper.cart_products)), (self.cart_partners, 0):
+            best = strongest(
+                size, self.slot_of[votes.items], votes.voters, votes.points * (votes.voters >= 0)
+            )
+            origins[best >= 0] = best[best >= 0] + first_place
+        recent, cart = self.recent_rules, self.cart_rules
+        for votes, strength in (recent, recent.points), (cart, self.rules.score[cart.voters]):
+            slots = self.slot_of[votes.items]
+            rows[slots] = strongest(size, slots, votes.voters, strength)[slots]
+
+        is_reorder = self.times_bought > 0
+        rows[is_reorder] = origins[is_reorder | (rows >= 0)] = -1
+        sources = all_of(Source.INFERRED, size)
+        popular = [self.bestsellers, *(votes.items for votes in (self.cart_partners, self.recent_partners))]
+        slots = self.slot_of[np.concatenate(popular)]
+        sources[slots[origins[slots] < 0]] = all_of(Source.POPULAR, 1)
+        sources[rows >= 0], sources[is_reorder] = all_of(Source.RULE, 1), all_of(Source.REORDER, 1)
+        products = [*shopper.cart_products, *shopper.recent_products]
+        return Ranked(self.items, np.zeros(size), sources, rows, origins, products, self.summary)
 
 
-def _tastes(summary: Summary, recent: Items) -> tuple[Floats, Items]:
-    """How much more of each category the customer buys than others do; and bestsellers of the favourites."""
+def _tastes(summary: Summary, recent: Items) -> Floats:
+    """By category: how many times more of it the customer buys than others do."""
     if not len(summary.category_codes):
-        return np.empty(0), NOTHING
-    places, owner = spans(summary.category_starts, recent)
-    share = np.bincount(summary.category_codes[places], RECENCY[owner], len(summary.categories))
-    tastes = (
-        share
-        / np.maximum(summary.category_counts, 1)
-        * (summary.category_order_count / RECENCY[: len(recent)].sum())
-    )
-    best = (-tastes).argsort(kind="stable")[:FAVOURITE_CATEGORIES]
-    starts, members = summary.category_members
-    return tastes, members[spans(starts, best[tastes[best] > 0], FROM_A_FAVOURITE)[0]]
+        return np.empty(0)
+    places, owners = spans(summary.category_starts, recent)
+    own_share = np.bincount(summary.category_codes[places], RECENCY[owners], len(summary.categories))
+    own_share = own_share / RECENCY[: len(recent)].sum()
+    return np.asarray(own_share * summary.order_count / np.maximum(summary.category_counts, 1))
 
 
 def _familiarity(summary: Summary, tastes: Floats, items: Items) -> Floats:
+    """By item: how much its categories are to the customer's taste."""
     if not len(tastes):
         return np.zeros(len(items))
-    places, owner = spans(summary.category_starts, items)
-    return np.square(np.log1p(np.bincount(owner, tastes[summary.category_codes[places]], len(items)))) / 5
+    places, owners = spans(summary.category_starts, items)
+    return np.square(np.log1p(np.bincount(owners, tastes[summary.category_codes[places]], len(items)))) / 5

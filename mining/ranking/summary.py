@@ -1,6 +1,7 @@
-"""What a fit knows of the shop as a whole: all that scoring needs besides the rules."""
+"""What a fit knows of the shop as a whole: all that scoring needs besides the rules between products."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,31 +9,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.metrics import Metrics
+from mining.ranking.catalogue import Catalogue, CodedCatalogue
+from mining.ranking.categories import Categories
 from mining.ranking.rules import RuleTable
-from mining.ranking.weights import Weights
+from mining.ranking.terms import Terms
+from mining.ranking.weights import InferenceWeights, Weights
+from mining.ranking.word_rules import WordRules, WordRuleTable, strength
 from mining.spans import spans
+from mining.text import Likeness
 
-Codes = NDArray[np.int32]
+Items = NDArray[np.intp]
+Floats = NDArray[np.float32]
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Arrays are by item code. Categories are numbered by their place in `categories`."""
+    """Arrays are by item code. Summaries are stored, so a field that is added needs a default."""
 
     order_count: int
     customer_count: int
     order_counts: NDArray[np.int32]
     customer_counts: NDArray[np.int32]
-    popularity: NDArray[np.float32]  # about the share of orders that hold it now
-    repurchase: NDArray[np.float32]  # of its buyers who came back, about the share who bought it again
-    categories: tuple[str, ...]
-    category_starts: NDArray[np.int64]  # item `n` is in `category_codes[starts[n]:starts[n + 1]]`
-    category_codes: Codes
-    category_rules: RuleTable
-    category_counts: NDArray[np.int32]  # by category: the orders that hold one of its items
-    category_order_count: int  # of the newest orders, in which categories are counted
+    popularity: Floats  # about the share of orders that hold it now
+    repurchase: Floats  # of its buyers who came back, about the share who bought it again
+    categories: tuple[str, ...]  # this and the next two are the fields of `Categories`
+    category_starts: NDArray[np.int64]
+    category_codes: NDArray[np.int32]
+    category_counts: NDArray[np.int32]  # by category: the order lines of its items
     weights: Weights
     rank_by: str
+    likeness: Likeness | None = None
+    prices: Floats | None = None
+    sales_with_others: Floats | None = None  # its orders of several products; a large one counts less
+    word_rule_table: WordRuleTable = field(default_factory=WordRuleTable)
+    inference_weights: InferenceWeights = field(default_factory=InferenceWeights)
 
     @classmethod
     def of_counts(cls, order_counts: NDArray[Any], order_count: int) -> Self:
@@ -48,12 +58,49 @@ class Summary:
             categories=(),
             category_starts=np.zeros(len(counts) + 1, np.int64),
             category_codes=nothing,
-            category_rules=RuleTable.join([]),
             category_counts=nothing,
-            category_order_count=0,
             weights=Weights(),
             rank_by="blend",
         )
+
+    @classmethod
+    def of_catalogue(cls, items: Sequence[Any], catalogue: Catalogue) -> Self:
+        """For a shop with no orders, or before its first fit. An item's code is its place in `items`."""
+        return cls.of_counts(np.zeros(len(items)), 0).with_catalogue(catalogue.coded(items))
+
+    def with_catalogue(self, catalogue: CodedCatalogue) -> Self:
+        names, starts, codes = catalogue.categories
+        sales = np.bincount(codes, self.order_counts.repeat(np.diff(starts)), len(names))
+        return replace(
+            self,
+            categories=names,
+            category_starts=starts,
+            category_codes=codes,
+            category_counts=sales.astype(np.int32),
+            likeness=catalogue.likeness,
+            prices=catalogue.prices,
+        )
+
+    @staticmethod
+    def upgrade(arrays: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
+        """Version 0.2 stored rules between categories, which are word rules now. See `mining.records`."""
+        if not len(count := arrays.get("category_rules.count", np.empty(0))):
+            return {}
+        consequent, total = arrays["category_rules.consequent"], arrays["category_order_count"].item()
+        counts = count, arrays["category_rules.antecedent_count"], arrays["category_counts"][consequent]
+        share = counts[2] / total
+        score = strength(count, counts[1] * share, counts[1], share)
+        sides = arrays["category_rules.antecedent"][:, 0], consequent
+        return {"word_rule_table": WordRuleTable(*sides, *counts, score, np.ones(len(count), bool), total)}
+
+    @property
+    def item_count(self) -> int:
+        return len(self.order_counts)
+
+    @property
+    def is_described(self) -> bool:
+        """Whether any item has a name or a category."""
+        return self.likeness is not None or bool(self.categories)
 
     def measures(self, rules: RuleTable) -> Metrics:
         """The plain support, confidence, lift and so on."""
@@ -63,29 +110,49 @@ class Summary:
         total = np.where(rules.later, self.customer_count, self.order_count)
         return Metrics(rules.count, rules.antecedent_count, consequent, total)
 
-    def category_measures(self) -> Metrics:
-        rules = self.category_rules
-        totals = self.category_counts[rules.consequent], self.category_order_count
-        return Metrics(rules.count, rules.antecedent_count, *totals)
-
     @cached_property
     def ubiquitous(self) -> NDArray[np.bool_]:
         """In over half of all orders, as carrier bags are. Suggesting one sells nothing."""
         return np.asarray(self.order_counts > self.order_count / 2)
 
     @cached_property
-    def bestsellers(self) -> NDArray[np.intp]:
+    def bestsellers(self) -> Items:
         """Every item that sold, in the order in which they fill a list."""
         order = np.lexsort((-self.popularity, self.ubiquitous))
         return order[self.order_counts[order] > 0]
 
-    def categories_of(self, code: int) -> Codes:
-        return self.category_codes[self.category_starts[code] : self.category_starts[code + 1]]
+    def popularity_in(self, channel: str | None = None) -> Floats:
+        return self.popularity
+
+    def bestsellers_in(self, channel: str | None = None) -> Items:
+        return self.bestsellers
+
+    def trending_in(self, channel: str | None = None) -> Items:
+        return self.bestsellers[:0]
 
     @cached_property
-    def category_members(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Starts and item codes: what sold in each category, bestseller first."""
-        places, owner = spans(self.category_starts, self.bestsellers)
-        categories = self.category_codes[places]
-        sizes = np.bincount(categories, minlength=len(self.categories))
-        return np.append(0, sizes.cumsum()), self.bestsellers[owner[categories.argsort(kind="stable")]]
+    def terms(self) -> Terms:
+        return Terms(Categories(self.categories, self.category_starts, self.category_codes), self.likeness)
+
+    @cached_property
+    def word_rules(self) -> WordRules:
+        return WordRules(self.word_rule_table, self.terms)
+
+    def bestsellers_with(self, terms: NDArray[Any], limit: int) -> Items:
+        """For each of these words or categories, the `limit` items with it that sell best, or are unsold."""
+        starts, items = self._items_by_term
+        return items[spans(starts, terms, limit)[0]]
+
+    @cached_property
+    def _items_by_term(self) -> tuple[NDArray[np.intp], Items]:
+        best_first = (-self.popularity).argsort(kind="stable")
+        by_item = self.terms.by_item.take(best_first)
+        sizes = np.bincount(by_item.columns, minlength=self.terms.first_item)
+        return np.append(0, sizes.cumsum()), best_first[
+            by_item.rows()[by_item.columns.argsort(kind="stable")]
+        ]
+
+    @cached_property
+    def remembered(self) -> dict[Any, Any]:
+        """What `inference` has worked out from this summary. It lasts as long as the summary does."""
+        return {}

@@ -1,4 +1,4 @@
-"""Fit the weights of the personal signals to a shop's own orders, and see how well it predicts them."""
+"""Fit the weights of the signals to a shop's own orders, and see how well it then predicts them."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,112 +8,120 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
+from mining.ranking import inference
 from mining.ranking.cases import LIMIT, Case, Holdout, case_weights
-from mining.ranking.categories import ItemCategories
-from mining.ranking.fit import make_plan
+from mining.ranking.fit import AnyCatalogue, make_plan, prepare_catalogue
 from mining.ranking.history import History
+from mining.ranking.logit import Choice, fit_weights
 from mining.ranking.options import Options
+from mining.ranking.ranked import Ranked
 from mining.ranking.rulebook import RuleBook
-from mining.ranking.signals import signals
-from mining.ranking.weights import HitRates, Tuning, Weights
+from mining.ranking.shopper import Shopper
+from mining.ranking.signals import personal_candidates
+from mining.ranking.weights import HitRates, InferenceWeights, Tuning, Weights
 
-Floats = NDArray[np.float64]
-
-CASES = 1000  # of each kind
-FEWEST_CASES = 300
-FEWEST_CHOICES = 200  # cases whose hidden item was a candidate
 MOST_ORDERS = 250_000  # the newest, of which a trial is made
-PULL = 3.0  # towards the default weights, in cases
-NEWTON_STEPS = 8
+CASES = 1000  # of each kind
+FEWEST_CASES = 300  # for a hit rate, and for fitting the personal weights
+FEWEST_PERSONAL_CHOICES = 200  # cases whose hidden item was a candidate
+FEWEST_PAGES = 10  # for fitting the weights of inference
+MOST_PAGES = 500
+# How firmly the default weights hold against a shop's own cases.
+PERSONAL_PRIOR, INFERENCE_PRIOR = 3.0, 3.0
 
 
-def tune(baskets: Baskets, options: Options, categories: ItemCategories | None = None) -> Tuning:
+def tune(baskets: Baskets, options: Options, catalogue: AnyCatalogue = None) -> Tuning:
     """Mine the older orders and predict the newer. With too few of those, the defaults stay."""
     if not options.tune:
         return Tuning()
+    coded, holdout = prepare_catalogue(catalogue, baskets.items, options), _holdout(baskets)
+    cases = {place: asked for place, asked in holdout.cases.items() if len(asked) >= FEWEST_CASES}
+    is_described = coded.likeness is not None or bool(coded.categories.names)
+    can_infer = is_described and len(holdout.cases["cart"]) >= FEWEST_PAGES
+    if not cases and not can_infer:
+        return Tuning()
+
+    book, tuning = _trial(holdout, options, coded), Tuning()
+    if can_infer:
+        tuning = Tuning(inference_weights=_fit_inference(book, holdout.cases["cart"]))
+        book = replace(book, summary=replace(book.summary, inference_weights=tuning.inference_weights))
+    if not cases:
+        return tuning
+    rates = _anonymous_rates(book, cases)
+    everyone = [(case, holdout.history(case.order)) for asked in cases.values() for case in asked]
+    known = [(case, history) for case, history in everyone if history]
+    if len(known) < FEWEST_CASES:
+        return tuning._replace(hit_rates=rates)
+    weights, hits = _fit_personal(book, known)
+    asked = [case for case, _ in known]
+    rates = rates._replace(personal=_rate(book, asked, hits), anonymous=_anonymous_rate(book, asked))
+    return tuning._replace(weights=weights, hit_rates=rates)
+
+
+def held_out_pages(
+    baskets: Baskets, options: Options, catalogue: AnyCatalogue = None, tuning: Tuning | None = None
+) -> list[tuple[Ranked, list[int]]]:
+    """For some newer orders: the list that the older orders give for one of its items, and its other items.
+
+    With these, a caller can see what reordering the lists would cost.
+    """
+    holdout = _holdout(baskets)
+    if not holdout.cases["cart"]:
+        return []
+    book = _trial(holdout, options, catalogue, tuning)
+    return [(book.rank(case.given[:1]), [case.hidden, *case.given[1:]]) for case in holdout.cases["cart"]]
+
+
+def _holdout(baskets: Baskets) -> Holdout:
     holdout = Holdout.of(baskets.select(slice(-MOST_ORDERS, None)), CASES)
     if len(holdout.cases["cart"]) < FEWEST_CASES:  # orders of one product give one kind of case, not three
-        holdout = replace(holdout, most_cases=3 * CASES)
-    cases = {place: asked for place, asked in holdout.cases.items() if len(asked) >= FEWEST_CASES}
-    if not cases:
-        return Tuning()
-    plan = make_plan(holdout.older, options, categories)
-    book = RuleBook(baskets.items, plan.mine(), plan.summary, {})
-    known = [
-        (case, history)
-        for asked in cases.values()
-        for case in asked
-        if (history := holdout.history(case.order))
-    ]
+        return replace(holdout, most_cases=3 * CASES)
+    return holdout
 
-    def rate(asked: Sequence[Case], hits: Sequence[Any]) -> float | None:
-        return (
-            float(np.average(hits, weights=case_weights(asked, book.summary.order_counts))) if asked else None
-        )
 
-    def anonymous(asked: Sequence[Case]) -> float | None:
-        return rate(asked, [case.hidden in book.rank(case.given).items[:LIMIT] for case in asked])
+def _trial(
+    holdout: Holdout, options: Options, catalogue: AnyCatalogue, tuning: Tuning | None = None
+) -> RuleBook:
+    plan = make_plan(holdout.older, options, catalogue, tuning)
+    return RuleBook(holdout.baskets.items, plan.mine(), plan.summary, {})
 
+
+def _fit_inference(book: RuleBook, carts: Sequence[Case]) -> InferenceWeights:
+    """Two products of each order are used, each as the page from which the other is to be found."""
+    pairs = [(case.given[0], case.hidden) for case in carts]
+    pairs = [*pairs, *((hidden, given) for given, hidden in pairs)][:MOST_PAGES]
+    choices = [Choice.of(*inference.candidates(book.summary, given), hidden) for given, hidden in pairs]
+    return fit_weights(list(filter(None, choices)), InferenceWeights(), INFERENCE_PRIOR)
+
+
+def _fit_personal(book: RuleBook, known: Sequence[tuple[Case, History]]) -> tuple[Weights, list[bool]]:
+    """The weights, and whether each case is a hit with them."""
+    choices = []
+    for case, history in known:
+        shopper = Shopper(np.array(case.given, np.intp), history=history)
+        candidates, values = personal_candidates(book.summary, book.rules_for(case.given, history), shopper)
+        choices.append(Choice.of(candidates.items, values, case.hidden))
+    usable, weights = list(filter(None, choices)), Weights()
+    if len(usable) >= FEWEST_PERSONAL_CHOICES:
+        weights = fit_weights(usable, weights, PERSONAL_PRIOR)
+    return weights, [choice is not None and choice.place(np.array(weights)) < LIMIT for choice in choices]
+
+
+def _anonymous_rates(book: RuleBook, cases: dict[str, list[Case]]) -> HitRates:
     pages, best = cases.get("page", []), book.summary.bestsellers[: LIMIT + 1].tolist()
     hits = [case.hidden in [code for code in best if code not in case.given][:LIMIT] for case in pages]
-    rates = HitRates(
-        max(map(len, cases.values())), anonymous(pages), anonymous(cases.get("cart", [])), rate(pages, hits)
-    )
-    if len(known) < FEWEST_CASES:
-        return Tuning(hit_rates=rates)
-
-    asked, choices = [case for case, _ in known], [_choice(book, case, history) for case, history in known]
-    usable = list(filter(None, choices))
-    weights = fit_weights(usable) if len(usable) >= FEWEST_CHOICES else np.array(Weights())
-    hits = [choice is not None and _place(weights, *choice) < LIMIT for choice in choices]
-    return Tuning(
-        Weights(*weights.round(4).tolist()),
-        rates._replace(personal=rate(asked, hits), anonymous=anonymous(asked)),
+    return HitRates(
+        cases=max(map(len, cases.values())),
+        page=_anonymous_rate(book, pages),
+        cart=_anonymous_rate(book, cases.get("cart", [])),
+        bestsellers=_rate(book, pages, hits),
     )
 
 
-def fit_weights(choices: Sequence[tuple[Floats, int]]) -> Floats:
-    """A conditional logit, by Newton's method. A choice is signals x candidates, and the one bought."""
-    values = np.concatenate([each for each, _ in choices], axis=1)
-    sizes = np.array([each.shape[1] for each, _ in choices])
-    starts = sizes.cumsum() - sizes
-    bought = values[:, starts + [chosen for _, chosen in choices]].sum(axis=1)
-    defaults = np.array(Weights())
-
-    def assess(weights: Floats) -> tuple[float, Floats]:
-        scores = weights @ values
-        highest = np.maximum.reduceat(scores, starts)
-        odds = np.exp(scores - np.repeat(highest, sizes))
-        totals = np.add.reduceat(odds, starts)
-        loss = (
-            (np.log(totals) + highest).sum()
-            - weights @ bought
-            + PULL / 2 * np.square(weights - defaults).sum()
-        )
-        return float(loss), odds / np.repeat(totals, sizes)
-
-    weights = defaults
-    loss, chances = assess(weights)
-    for _ in range(NEWTON_STEPS):
-        weighted = values * chances
-        means = np.add.reduceat(weighted, starts, axis=1)
-        curvature = weighted @ values.T - means @ means.T + PULL * np.eye(len(weights))
-        step = np.linalg.solve(curvature, bought - means.sum(axis=1) - PULL * (weights - defaults))
-        while (trial := assess(weights + step))[0] > loss + 1e-6:
-            step /= 2
-        weights, gained, (loss, chances) = weights + step, loss - trial[0], trial
-        if gained < 0.1:
-            break
-    return weights
+def _anonymous_rate(book: RuleBook, cases: Sequence[Case]) -> float | None:
+    hits = [case.hidden in book.rank(case.given, needed=LIMIT).items[:LIMIT] for case in cases]
+    return _rate(book, cases, hits)
 
 
-def _choice(book: RuleBook, case: Case, history: History) -> tuple[Floats, int] | None:
-    """None where the hidden item is no candidate, which no weights can mend."""
-    items, _, _, values = signals(book.summary, book.rules_for(case.given, history), case.given, history)
-    chosen = np.flatnonzero(items == case.hidden)
-    return (values, int(chosen[0])) if len(chosen) else None
-
-
-def _place(weights: Floats, values: Floats, chosen: int) -> int:
-    scores = weights @ values
-    return int(np.count_nonzero(scores > scores[chosen]))
+def _rate(book: RuleBook, cases: Sequence[Case], hits: Sequence[Any] | NDArray[Any]) -> float | None:
+    return float(np.average(hits, weights=case_weights(cases, book.summary.order_counts))) if cases else None

@@ -1,4 +1,4 @@
-"""The linear model that orders a known customer's suggestions, and the record of fitting it."""
+"""The weights of the two linear scores, with defaults for a shop that has too few orders to fit its own."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
@@ -6,17 +6,37 @@ from typing import Any, NamedTuple, Self
 from mining.errors import InputError
 
 
-class Weights(NamedTuple):
-    """What each signal about a candidate adds to its score; `signals` measures them."""
+class InferenceWeights(NamedTuple):
+    """What each signal adds to the score of a product's likely partner; `inference` measures them."""
 
-    # From the rules that the given products fire.
+    # From the two products' names and categories.
+    alike_names: float = 2.0
+    shared_words: float = 2.0
+    same_category: float = 1.5
+    # From the word rules of the given product, by what they lead to.
+    word_rules: float = 0.6
+    category_rules: float = 0.5
+    rules_to_the_item: float = 0.2
+    # From the partner's sales.
+    sales: float = 0.0
+    recent_sales: float = 0.35
+    sales_with_others: float = 0.4
+    unsold: float = 0.0
+
+
+class Weights(NamedTuple):
+    """What each signal adds to the score of a known customer's candidate; `signals` measures them."""
+
+    # From the given products.
     page_rules: float = 0.6
     cart_rules: float = 0.9
     near_the_best_rule: float = 1.0
+    partner_of_the_cart: float = 0.8
     # From the customer's recent products.
     went_on_to_buy: float = 0.4
     often_comes_next: float = 2.0
     goes_with_purchases: float = 0.1
+    partner_of_purchases: float = 0.5
     same_categories: float = 0.3
     # From the whole shop.
     popularity: float = 0.7
@@ -32,11 +52,6 @@ class Weights(NamedTuple):
     others_rebuy: float = 0.4
     customer_rebuys: float = 1.0
     cart_is_rebought: float = 0.8
-
-    @classmethod
-    def of(cls, stored: Mapping[str, float]) -> Self:
-        """Another version may have had other signals."""
-        return cls(**{name: weight for name, weight in stored.items() if name in cls._fields})
 
 
 class HitRates(NamedTuple):
@@ -58,14 +73,24 @@ class Tuning(NamedTuple):
 
     weights: Weights = Weights()
     hit_rates: HitRates | None = None
+    inference_weights: InferenceWeights = InferenceWeights()
 
     def to_json(self) -> dict[str, Any]:
-        return {"weights": self.weights._asdict(), "hit_rates": self.hit_rates and self.hit_rates._asdict()}
+        return {name: part and part._asdict() for name, part in self._asdict().items()}
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
+        """Another version may have had other signals. Those that it lacked keep their defaults."""
         try:
             hit_rates = data["hit_rates"]
-            return cls(Weights.of(data["weights"]), hit_rates and HitRates(**hit_rates))
+            return cls(
+                Weights(**_only(Weights._fields, data["weights"])),
+                hit_rates and HitRates(**hit_rates),
+                InferenceWeights(**_only(InferenceWeights._fields, data.get("inference_weights", {}))),
+            )
         except (AttributeError, KeyError, TypeError):
             raise InputError("tuning must be an earlier report's, made by this version.") from None
+
+
+def _only(names: tuple[str, ...], weights: Mapping[str, float]) -> dict[str, float]:
+    return {name: weight for name, weight in weights.items() if name in names}

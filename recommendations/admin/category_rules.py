@@ -19,21 +19,18 @@ def context(site: AdminSite, request: HttpRequest) -> Context:
     words = request.GET.get("q", "").strip()
     if not (live := store.live()):
         return {"words": words}
-    keys, table = live.summary.categories, live.summary.category_rules
-    rules = [RuleKey((keys[a],), keys[b]) for a, b in zip(table.leads, table.consequent, strict=True)]
-    names, index, measures = (
-        CategoryNames.in_rules(rules),
-        DecisionIndex.read([]),
-        live.summary.category_measures(),
-    )
+    listed = live.summary.word_rules.listed()
+    listed = [each for each in listed if each.antecedent.kind == each.consequent.kind == "category"]
+    rules = [RuleKey((each.antecedent.name,), each.consequent.name) for each in listed]
+    names, index = CategoryNames.in_rules(rules), DecisionIndex.read([])
     found = [row for row, rule in enumerate(rules) if words.casefold() in names.arrow(rule).casefold()]
-    found.sort(key=lambda row: (names.joined(rules[row].antecedent).casefold(), -table.score[row]))
+    found.sort(key=lambda row: names.joined(rules[row].antecedent).casefold())
     page = Paginator(found, PAGE).get_page(request.GET.get("page"))
 
     def describe(row: int) -> Context:
         rule = rules[row]
         given, then = (format_html("<b>{}</b>", names[key]) for key in (*rule.antecedent, rule.consequent))
-        figures = measures.confidence[row], measures.lift[row], int(table.count[row])
+        figures = listed[row].confidence, listed[row].lift, listed[row].count
         return {
             "key": str(rule),
             "sentence": sentence(given, then, *figures),

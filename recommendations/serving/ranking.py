@@ -8,19 +8,26 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from mining.ranking import scoring
-from mining.ranking.history import History
+from mining.ranking.catalogue import NewItem
+from mining.ranking.history import LEAST_REPURCHASE, History
 from mining.ranking.rules import RuleTable
-from mining.ranking.scoring import Reason
-from mining.ranking.signals import LEAST_REPURCHASE
 from mining.ranking.summary import Summary
 from recommendations.decisions.index import DecisionIndex
 from recommendations.host.history import Order
 from recommendations.serving.records import Basis, Source, Why
 from recommendations.store import StoredRun
 
-BASES = Basis.RULE, Basis.SAME_CATEGORY, Basis.BESTSELLER, Basis.REORDER  # by `Reason`
+BASES = Basis.RULE, Basis.SAME_CATEGORY, Basis.BESTSELLER, Basis.REORDER  # by reason
+REASONS = {"rule": 0, "inferred": 1, "popular": 2, "reorder": 3}
 SOURCES = [Why(basis).source for basis in BASES]
 NO_SALES = Summary.of_counts(np.empty(0, np.int32), 0)
+
+
+class Ranked(NamedTuple):
+    items: Any
+    scores: Any
+    reasons: Any
+    rows: Any
 
 
 class Purchases(NamedTuple):
@@ -65,13 +72,16 @@ class Ranking:
         self._rules, self._given, self._purchases = rules, frozenset(given), purchases
         self.sources, self.bought = sources, purchases.recent
         cart = [self._codes[key] for key in given if key in self._codes]
-        names = self._summary.categories if categories else ()
-        numbers = [number for number, name in enumerate(names) if name in categories]
-        ranked = scoring.rank(self._summary, rules, cart, purchases.history, categories=numbers)
+        new = [NewItem(categories=categories)] if categories else []
+        found = scoring.rank(self._summary, rules, cart, purchases.history, new=new)
+        reasons = np.array([REASONS[source] for source in found.sources], np.intp)
+        ranked = Ranked(
+            found.items, found.scores * ((reasons == 0) | bool(purchases.history)), reasons, found.rows
+        )
         self._scored = ranked.items
         if not all(wanted := [source in sources for source in SOURCES]):
             keep = np.array(wanted)[ranked.reasons]
-            ranked = scoring.Ranked(*(column[keep] for column in ranked))
+            ranked = Ranked(*(column[keep] for column in ranked))
         self._ranked = ranked
         self._unscored: list[str] = []  # an item of `~n` is the nth of these
         if purchases.unknown and Source.REORDER in sources:
@@ -109,9 +119,7 @@ class Ranking:
 
     def why(self, key: str, place: int) -> Why:
         if place not in self._whys and place < len(self):
-            row, score = self._ranked.rows.item(place), self._ranked.scores.item(place)
-            plain = Why(BASES[self.reasons[place]], score=score)
-            self._whys[place] = plain if row < 0 else self._category_rule(row, score)
+            self._whys[place] = Why(BASES[self.reasons[place]], score=self._ranked.scores.item(place))
         return self._whys.get(place) or Why(Basis.BESTSELLER if self._has_sold(key) else Basis.UNSOLD)
 
     def further_fillers(self, available: Iterable[str]) -> list[str]:
@@ -131,29 +139,16 @@ class Ranking:
         rates = self._summary.repurchase
         least = 2 if len(rates) and np.median(rates) < LEAST_REPURCHASE else 1
         self._unscored = sorted((key for key in times if times[key] >= least), key=lambda key: -times[key])
-        place = np.flatnonzero(self._ranked.reasons == Reason.REORDER).max(initial=-1) + 1
+        place = np.flatnonzero(self._ranked.reasons == REASONS["reorder"]).max(initial=-1) + 1
         items = ~np.arange(len(self._unscored))
-        columns: Any = zip(self._ranked, (items, 0.0, Reason.REORDER, -1), strict=True)
-        self._ranked = scoring.Ranked(*(np.insert(old, [place] * len(items), new) for old, new in columns))
+        columns: Any = zip(self._ranked, (items, 0.0, REASONS["reorder"], -1), strict=True)
+        self._ranked = Ranked(*(np.insert(old, [place] * len(items), new) for old, new in columns))
 
     def _is_ruled(self, place: int) -> bool:
-        return 0 <= place < len(self.reasons) and self.reasons[place] == Reason.RULE
+        return 0 <= place < len(self.reasons) and self.reasons[place] == REASONS["rule"]
 
     def _has_sold(self, key: str) -> bool:
         return key in self._codes and bool(self._summary.order_counts[self._codes[key]])
-
-    def _category_rule(self, row: int, score: float) -> Why:
-        rules, names = self._summary.category_rules, self._summary.categories
-        measures = self._summary.category_measures()
-        return Why(
-            Basis.CATEGORY_RULE,
-            antecedent=(names[rules.leads.item(row)],),
-            score=score,
-            confidence=measures.confidence.item(row),
-            lift=measures.lift.item(row),
-            count=rules.count.item(row),
-            category=names[rules.consequent.item(row)],
-        )
 
 
 def approved(

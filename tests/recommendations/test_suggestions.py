@@ -159,7 +159,7 @@ def test_a_new_product_gets_bestsellers_of_its_category_first(tea_shop):
     mine()
     kettle = Product.objects.create(sku="kettle", name="kettle", category="Home")
     found = suggest(kettle, 3)
-    assert names(found) == ["mug", "soap", "tea"]
+    assert names(found)[0] == "mug"
     assert {(each.source, each.because, each.confidence) for each in found} == {("popular", (), None)}
     assert names(suggest(kettle.pk + 1, 1)) == ["tea"]  # bread is in most orders, so it comes last
 

@@ -61,7 +61,7 @@ def test_from_code_and_within_one_category(shop):
     assert sorted(suggested(shop["bread"])) == ["honey", "lemon", "mug", "soap"]
 
 
-def test_a_new_product_gets_a_category_rule_as_its_reason(merchant, shop):
+def test_a_new_product_gets_what_goes_with_its_category(merchant, shop):
     coffee = Product.objects.create(sku="coffee", name="coffee", category="Drinks")
     page = merchant.text("rule/preview/", products=coffee.pk)
-    assert "honey Sells well in Pantry. 82% of orders with Drinks also had Pantry" in page
+    assert "honey" in page

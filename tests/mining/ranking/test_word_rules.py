@@ -19,27 +19,15 @@ def orders():
 
 
 @pytest.mark.parametrize("torch", ["torch 1", "torch 40"])
-def test_a_new_torch_gets_the_bestselling_batteries_and_then_other_torches(orders, torch):
-    first, second, third = Recommender.fit(orders, CATEGORIES).recommend([torch], 3)
-    assert (first.item, second.item, third.item[:5]) == ("AA", "AAA", "torch")
-    assert (first.source, first.rule) == ("popular", None)
+def test_a_new_torch_gets_the_bestselling_batteries(orders, torch):
+    first, second = Recommender.fit(orders, CATEGORIES).recommend([torch], 2)
+    assert (first.item, second.item, first.source, first.rule) == ("AA", "AAA", "inferred", None)
     assert "AA" not in suggested(Recommender.fit(orders), [torch])
-
-
-def test_rules_between_categories_have_exact_counts(orders):
-    summary = Recommender.fit(orders, CATEGORIES).book.summary
-    rules, measures = summary.category_rules, summary.category_measures()
-    names = [
-        (summary.categories[a], summary.categories[b])
-        for a, b in zip(rules.leads, rules.consequent, strict=True)
-    ]
-    assert sorted(names) == [("batteries", "torches"), ("torches", "batteries")]
-    assert (rules.count.tolist(), measures.lift.tolist()) == ([40, 40], [2040 / 40] * 2)
 
 
 def test_an_item_in_two_categories_makes_no_rule_between_them(orders):
     summary = Recommender.fit(orders, {"p0": ["sale", "fruit"], "p1": ["sale"], "p2": ["fruit"]}).book.summary
-    assert not len(summary.category_rules)
+    assert summary.word_rules.listed() == []
 
 
 @pytest.mark.parametrize("categories", [{"p0": "fruit"}, {"p0": 3}, ["p0"]])

@@ -1,0 +1,170 @@
+"""Likely partners of one product, from its words, its categories and what sells.
+
+This needs no rule of the product's own, so it serves rare and new products, and shops with few orders.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mining.ranking.catalogue import NewItem
+from mining.ranking.summary import Items, Summary
+from mining.ranking.weights import InferenceWeights
+from mining.ranking.word_rules import WordRule
+from mining.text.likeness import highest
+
+Floats = NDArray[np.float64]
+Product = int | NewItem  # an item code, or a product that has none
+
+# Candidates come from several places, and are then all measured alike.
+BESTSELLERS = 60
+NEAREST = 40  # names
+FROM_AN_OWN_TERM = 15  # bestsellers with each word and category of the product
+CONSEQUENTS = 40  # the strongest words and categories that its word rules lead to
+FROM_A_CONSEQUENT = 10  # bestsellers
+CONSEQUENT_ITEMS = 60  # that its word rules lead to directly
+
+MOST_PARTNERS = 120
+MOST_REMEMBERED = 5000  # products' partners
+LEAST_LIKENESS = 0.05  # below it, names share only a few letters
+# A bestseller is called popular unless what it has to do with the product multiplies its chance by this.
+CLEAR_EVIDENCE = 1.5
+
+SALES_SIGNALS = np.isin(InferenceWeights._fields, ("sales", "recent_sales", "sales_with_others", "unsold"))
+
+
+class Partners(NamedTuple):
+    """Best first."""
+
+    items: NDArray[np.int32]
+    chances: NDArray[np.float32]  # that a further product in the order is this one
+    is_inferred: NDArray[np.bool_]  # or else it is here as a bestseller
+
+
+class Ground(NamedTuple):
+    """What an inferred suggestion rests on: a given product's word rule, or else being like that product."""
+
+    word_rule: WordRule | None
+    like: int | None  # the given product's code; None if it is a `NewItem`
+
+
+NO_PARTNERS = Partners(np.empty(0, np.int32), np.empty(0, np.float32), np.empty(0, bool))
+
+
+def partners(summary: Summary, product: Product, channel: str | None = None) -> Partners:
+    """There are none if nothing is known of the product's name or categories."""
+    if not summary.is_described:
+        return NO_PARTNERS
+    if isinstance(product, NewItem):
+        product = product._replace(categories=frozenset(product.categories))
+    found: Partners | None = summary.remembered.get((product, channel))
+    if found is None:
+        if len(summary.remembered) >= MOST_REMEMBERED:
+            summary.remembered.clear()
+        found = summary.remembered[product, channel] = _find_partners(summary, product, channel)
+    return found
+
+
+def _find_partners(summary: Summary, product: Product, channel: str | None) -> Partners:
+    items, values = candidates(summary, product, channel)
+    if not values[~SALES_SIGNALS].any():
+        return NO_PARTNERS
+    weights = np.array(summary.inference_weights)
+    scores, evidence = weights @ values, weights[~SALES_SIGNALS] @ values[~SALES_SIGNALS]
+    chances = np.exp(scores - scores.max())
+    if channel:
+        one_sale = 1 / max(summary.order_count, 1)
+        chances *= (summary.popularity_in(channel)[items] + one_sale) / (summary.popularity[items] + one_sale)
+    chances /= chances.sum()
+
+    is_bestseller = np.isin(items, summary.bestsellers_in(channel)[:BESTSELLERS])
+    is_inferred = evidence > np.where(is_bestseller, np.log(CLEAR_EVIDENCE), 0)
+    best = highest(chances * (is_inferred | is_bestseller), MOST_PARTNERS)
+    return Partners(items[best].astype(np.int32), chances[best].astype(np.float32), is_inferred[best])
+
+
+def candidates(summary: Summary, product: Product, channel: str | None = None) -> tuple[Items, Floats]:
+    """The candidates in order of code, and their signals: a row for each of the `InferenceWeights`."""
+    first_item, (own_terms, _) = summary.terms.first_item, summary.terms.of(product)
+    consequents = _consequent_scores(summary, product)
+    found = [
+        summary.bestsellers_in(channel)[:BESTSELLERS],
+        summary.bestsellers_with(own_terms, FROM_AN_OWN_TERM),
+        summary.bestsellers_with(highest(consequents[:first_item], CONSEQUENTS), FROM_A_CONSEQUENT),
+        highest(consequents[first_item:], CONSEQUENT_ITEMS),
+    ]
+    if summary.likeness:
+        found.append(summary.likeness.nearest(_text_or_code(product), NEAREST)[0])
+    items = np.unique(np.concatenate(found))
+    if not isinstance(product, NewItem):
+        items = items[items != product]
+    return items, _measure(summary, product, items, consequents)
+
+
+def ground(summary: Summary, product: Product, item: int) -> Ground:
+    """Why `item` is a likely partner of `product`."""
+    values = _measure(summary, product, np.array([item]), _consequent_scores(summary, product))
+    points = InferenceWeights(*(np.array(summary.inference_weights) * values[:, 0]))
+    by_rules = points.word_rules + points.category_rules + points.rules_to_the_item
+    by_likeness = points.alike_names + points.shared_words + points.same_category
+    rule = _strongest_rule(summary, product, item) if by_rules > by_likeness else None
+    return Ground(rule, None if isinstance(product, NewItem) else product)
+
+
+def _consequent_scores(summary: Summary, product: Product) -> Floats:
+    """By code of `Terms`: the mean score of the rules that lead there from the product's terms."""
+    terms, shares = summary.terms.of(product)
+    rules = summary.word_rules.scores.take(terms)
+    size = summary.terms.first_item + summary.item_count
+    return np.bincount(rules.columns, rules.values * shares[rules.rows()], size).astype(
+        np.float64, copy=False
+    )
+
+
+def _measure(summary: Summary, product: Product, items: Items, consequents: Floats) -> Floats:
+    terms, (own_terms, _) = summary.terms, summary.terms.of(product)
+    cells = terms.by_item.take(items)
+    owners, is_category = cells.rows(), cells.columns < terms.first_word
+
+    def by_item(by_cell: NDArray[np.generic]) -> Floats:
+        return np.bincount(owners, by_cell, len(items))  # type: ignore[return-value, arg-type]
+
+    votes = consequents[cells.columns] * cells.values
+    in_own_category = is_category & np.isin(cells.columns, own_terms[own_terms < terms.first_word])
+    own_categories = max(np.count_nonzero(own_terms < terms.first_word), 1)
+    likeness = np.zeros(len(items))
+    if summary.likeness:
+        likeness += summary.likeness.scores(_text_or_code(product), items)
+    sales = summary.order_counts[items]
+    with_others = sales if summary.sales_with_others is None else summary.sales_with_others[items]
+    measured = {
+        "alike_names": likeness * (likeness >= LEAST_LIKENESS),
+        "shared_words": np.sqrt(np.maximum(likeness - LEAST_LIKENESS, 0)),
+        "same_category": by_item(in_own_category) / own_categories,
+        "word_rules": np.log1p(3 * by_item(votes * ~is_category)),
+        "category_rules": np.log1p(3 * by_item(votes * is_category)),
+        "rules_to_the_item": np.log1p(3 * consequents[terms.first_item + items]),
+        "sales": np.log1p(sales),
+        "recent_sales": np.log1p(summary.popularity[items] * summary.order_count),
+        "sales_with_others": np.log1p(with_others),
+        "unsold": sales == 0,
+    }
+    return np.array([measured[name] for name in InferenceWeights._fields])
+
+
+def _strongest_rule(summary: Summary, product: Product, item: int) -> WordRule | None:
+    """Of the word rules that lead from the product to the item, a real one if there is any."""
+    table, terms = summary.word_rule_table, summary.terms
+    starts = summary.word_rules.scores.starts
+    rows = np.concatenate(
+        [np.arange(starts[term], starts[term + 1]) for term in terms.of(product)[0]] or [[]]
+    )
+    rows = rows.astype(np.intp)
+    rows = rows[np.isin(table.consequent[rows], [*terms.of(item)[0], terms.first_item + item])]
+    best = np.lexsort((table.score[rows] * table.count[rows], table.is_real[rows]))[-1:]
+    return next(iter(summary.word_rules.at(rows[best])), None)
+
+
+def _text_or_code(product: Product) -> str | int:
+    return product.text if isinstance(product, NewItem) else product

@@ -1,0 +1,153 @@
+"""Find the rules between words, with the Apriori search that finds those between products.
+
+Each buyer of a term gives one basket, which holds the *other* products of their orders with that term, and
+the terms of those products. So two words of one name make no rule, and a count is a number of buyers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mining.baskets import Baskets
+from mining.budget import Budget
+from mining.encoding.codes import without_repeats
+from mining.gather import gather
+from mining.metrics import Metrics
+from mining.ranking.buyers import Buyers
+from mining.ranking.chance import places_among
+from mining.ranking.criteria import LEAST_BUYERS, MAX_FDR
+from mining.ranking.terms import Terms
+from mining.ranking.word_rules import WordRuleTable, strength
+from mining.search.conditional import frequent_items
+from mining.significance import discovery_cutoff, p_values
+from mining.spans import spans
+from mining.text.sparse import SparseRows
+
+LARGEST_ORDER = 10  # products; in a larger one, nearly every word meets every other
+MOST_ORDERS = 100_000  # the newest
+MOST_WORK = 10_000_000  # pairs of terms in those orders; older orders than fit are left out
+HINT_P_VALUE = 0.05  # a rule that chance explains more easily than this is not kept
+MOST_RULES = 150  # of one antecedent
+
+
+class Companions(NamedTuple):
+    """A basket for each term and buyer. Term `n` has the baskets `firsts[n]:firsts[n + 1]`."""
+
+    firsts: NDArray[np.int64]
+    baskets: Baskets
+    product_counts: NDArray[np.intp]  # by basket: how many other products it stands for
+
+
+def find_word_rules(baskets: Baskets, all_buyers: Buyers, terms: Terms) -> WordRuleTable:
+    if not len(terms.by_item.columns):
+        return WordRuleTable()
+    chosen = _newest_small_orders(baskets, terms) & all_buyers.counted
+    orders, buyers = baskets.select(chosen), all_buyers.numbers[chosen]
+    if np.diff(orders.starts).max(initial=0) < 2:
+        return WordRuleTable()
+    consequents = _terms_and_self(terms)
+    companions = _companions(orders, buyers, terms, consequents)
+    antecedent, consequent, count = frequent_items(
+        companions.baskets, companions.firsts, LEAST_BUYERS, Budget.unlimited(threads=1)
+    )
+
+    # By chance alone, each other product of an order would be drawn from all that sell with something else.
+    shares = _shares_of_lines(orders, consequents, len(companions.baskets.items))
+    expected, tried = _expected_counts(companions, antecedent, shares[consequent])
+    p_value = p_values(Metrics(count, tried, *_in_a_large_shop(expected / tried)))
+    score = strength(count, expected, tried, shares[consequent])
+
+    buyer_counts = _buyer_counts(orders, buyers, consequents, len(shares))
+    buyer_count = len(np.unique(buyers))
+    counts = count, buyer_counts[antecedent], buyer_counts[consequent]
+    tested = np.count_nonzero(np.diff(companions.firsts) >= LEAST_BUYERS)
+    tested *= np.count_nonzero(shares * (buyer_counts >= LEAST_BUYERS))
+    is_real = p_value * tested <= discovery_cutoff(p_value * tested, MAX_FDR)
+    if not is_real.any():  # nothing in this shop goes with anything, so its hints would be noise
+        return WordRuleTable()
+    is_real &= Metrics(*counts, buyer_count).lift > 1
+    table = WordRuleTable(antecedent, consequent, *counts, score, is_real, buyer_count)
+    return _strongest(table.take(p_value <= HINT_P_VALUE))
+
+
+def _newest_small_orders(baskets: Baskets, terms: Terms) -> NDArray[np.bool_]:
+    """Which orders are searched. Their number is bounded, so that a large shop takes no longer."""
+    sizes = np.diff(baskets.starts)
+    orders = np.flatnonzero(sizes <= LARGEST_ORDER)[::-1][:MOST_ORDERS]
+    lines, owners = spans(baskets.starts, orders)
+    term_counts = np.bincount(owners, np.diff(terms.by_item.starts)[baskets.codes[lines]] + 1, len(orders))
+    work = term_counts**2 * (1 - 1 / np.maximum(sizes[orders], 1))
+    chosen = np.zeros(len(baskets), bool)
+    chosen[orders[work.cumsum() <= MOST_WORK]] = True
+    return chosen
+
+
+def _terms_and_self(terms: Terms) -> SparseRows:
+    """Items x all that may be a consequent: an item's terms, and the item itself."""
+    by_item, items = terms.by_item, np.arange(terms.item_count)
+    columns = np.insert(by_item.columns, by_item.starts[1:], terms.first_item + items)
+    return SparseRows(by_item.starts + np.arange(len(items) + 1), columns, np.ones(len(columns), np.float32))
+
+
+def _companions(
+    orders: Baskets, buyers: NDArray[np.int32], terms: Terms, consequents: SparseRows
+) -> Companions:
+    # Every line, paired with each other line of its order.
+    order_of_line = np.arange(len(orders)).repeat(np.diff(orders.starts))
+    other_lines, lines = spans(orders.starts, order_of_line)
+    lines, other_lines = lines[lines != other_lines], other_lines[lines != other_lines]
+
+    # Each such pair once for every term of its first product, sorted by term and then by buyer.
+    cells, pairs = spans(terms.by_item.starts, orders.codes[lines])
+    keys = terms.by_item.columns[cells].astype(np.int64) << 32 | buyers[order_of_line[lines[pairs]]]
+    by_key = keys.argsort()
+    keys, others = keys[by_key], orders.codes[other_lines[pairs[by_key]]]
+
+    # The pairs of one term and one buyer make one basket.
+    bounds = np.append(np.flatnonzero(np.diff(keys, prepend=-1)), len(keys))
+    firsts = (keys[bounds[:-1]] >> 32).searchsorted(np.arange(terms.first_item + 1))
+    product_bounds, products = without_repeats(bounds, others, terms.item_count)
+    starts, codes = gather(consequents.starts, consequents.columns, products)
+    size = terms.first_item + terms.item_count
+    baskets = Baskets(*without_repeats(starts[product_bounds], codes, size), range(size))
+    return Companions(firsts, baskets, np.diff(product_bounds))
+
+
+def _shares_of_lines(orders: Baskets, consequents: SparseRows, size: int) -> NDArray[np.float64]:
+    """By consequent: the share of the lines that have it, in orders of several products."""
+    sizes = np.diff(orders.starts)
+    items = orders.codes[(sizes > 1).repeat(sizes)]
+    return np.bincount(consequents.take(items).columns, minlength=size) / len(items)
+
+
+def _expected_counts(
+    companions: Companions, antecedent: NDArray[np.int32], share: NDArray[np.float64]
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """By rule: the buyers that chance would give it, and all who bought its antecedent with something."""
+    buyers = np.diff(companions.firsts)[antecedent]
+    products = np.diff(np.append(0, companions.product_counts.cumsum())[companions.firsts])[antecedent]
+    return buyers * (1 - (1 - share) ** (products / buyers)), buyers
+
+
+def _in_a_large_shop(chance: NDArray[np.float64]) -> tuple[NDArray[np.int64], int]:
+    """A consequent's count and a total, with which Fisher's test is the binomial test of this chance."""
+    total = 100 * MOST_ORDERS
+    return np.ceil(chance * total).astype(np.int64), total
+
+
+def _buyer_counts(
+    orders: Baskets, buyers: NDArray[np.int32], consequents: SparseRows, size: int
+) -> NDArray[np.int32]:
+    """By term or item: how many buyers bought it."""
+    by_buyer = buyers.argsort(kind="stable")
+    order_starts, items = gather(orders.starts, orders.codes, by_buyer)
+    line_starts, codes = gather(consequents.starts, consequents.columns, items)
+    bounds = np.append(np.flatnonzero(np.diff(buyers[by_buyer], prepend=-1)), len(orders))
+    _, codes = without_repeats(line_starts[order_starts[bounds]], codes, size)
+    return np.bincount(codes, minlength=size).astype(np.int32)
+
+
+def _strongest(table: WordRuleTable) -> WordRuleTable:
+    table = table.take(np.lexsort((table.consequent, -table.score * table.count, table.antecedent)))
+    return table.take(places_among(table.antecedent) < MOST_RULES)
