@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
+from mining.ranking.bestsellers import measure_demand
 from mining.ranking.buyers import Buyers, find_buyers
 from mining.ranking.catalogue import Catalogue, CodedCatalogue
 from mining.ranking.categories import ItemCategories
@@ -120,12 +121,13 @@ def make_plan(
         None if options.fixed_support else Miner.calibrate(customers.purchases, customers.bought, *settings)
     )
 
-    tuning = tuning or Tuning()
+    tuning, demand = tuning or Tuning(), measure_demand(baskets, buyers, options.half_life)
     summary = replace(
         Summary.of_counts(purchases.counts, len(baskets)),
         customer_count=customers.purchases.total,
         customer_counts=customers.purchases.counts.astype(np.int32),
-        popularity=sales.popularity.astype(np.float32),
+        popularity=demand.popularity,
+        demand=demand,
         repurchase=customers.repurchase().astype(np.float32),
         weights=tuning.weights,
         inference_weights=tuning.inference_weights,

@@ -46,7 +46,7 @@ def rank(
     If rules alone give `needed` candidates, the list may end there, which is quicker.
     """
     history = history if history is not None and len(history.codes) else None
-    shopper = Shopper(np.array(cart, np.intp), new, viewed, history, channel)
+    shopper = Shopper(np.array(cart, np.intp), new, viewed, history, summary.known_channel(channel))
     if history is None:
         ranked = _anonymous(summary, rules, shopper, needed)
     else:

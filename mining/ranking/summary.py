@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from mining.metrics import Metrics
 from mining.ranking.catalogue import Catalogue, CodedCatalogue
 from mining.ranking.categories import Categories
+from mining.ranking.demand import LEAST_BUYERS, Demand
 from mining.ranking.rules import RuleTable
 from mining.ranking.terms import Terms
 from mining.ranking.weights import InferenceWeights, Weights
@@ -38,6 +39,7 @@ class Summary:
     category_counts: NDArray[np.int32]  # by category: the order lines of its items
     weights: Weights
     rank_by: str
+    demand: Demand | None = None
     likeness: Likeness | None = None
     prices: Floats | None = None
     sales_with_others: Floats | None = None  # its orders of several products; a large one counts less
@@ -117,18 +119,37 @@ class Summary:
 
     @cached_property
     def bestsellers(self) -> Items:
-        """Every item that sold, in the order in which they fill a list."""
-        order = np.lexsort((-self.popularity, self.ubiquitous))
-        return order[self.order_counts[order] > 0]
-
-    def popularity_in(self, channel: str | None = None) -> Floats:
-        return self.popularity
+        """The whole shop's, in the order in which they fill a list."""
+        return self._ubiquitous_last(self._demand.bestsellers_in(None))
 
     def bestsellers_in(self, channel: str | None = None) -> Items:
-        return self.bestsellers
+        """Every item with enough buyers, the most popular first. An unknown channel is the whole shop."""
+        if self.known_channel(channel) is None:
+            return self.bestsellers
+        return self._ubiquitous_last(self._demand.bestsellers_in(channel))
 
     def trending_in(self, channel: str | None = None) -> Items:
-        return self.bestsellers[:0]
+        """The items that sell clearly faster than they did, the clearest first."""
+        return self._ubiquitous_last(self._demand.trending_in(channel))
+
+    def popularity_in(self, channel: str | None = None) -> Floats:
+        return self._demand.popularity_in(channel)
+
+    def known_channel(self, channel: str | None) -> str | None:
+        return channel if channel in self._demand.channel_names else None
+
+    @cached_property
+    def has_enough_buyers(self) -> NDArray[np.bool_]:
+        """For its sales to show in a public list."""
+        return np.asarray(self._demand.buyer_counts >= LEAST_BUYERS)
+
+    @cached_property
+    def _demand(self) -> Demand:
+        """Earlier versions did not count buyers. Until the next fit, all that sold stays in their lists."""
+        return self.demand or Demand.of_popularity(self.popularity, self.order_counts * LEAST_BUYERS)
+
+    def _ubiquitous_last(self, items: NDArray[np.int32]) -> Items:
+        return items[self.ubiquitous[items].argsort(kind="stable")].astype(np.intp)
 
     @cached_property
     def terms(self) -> Terms:

@@ -26,13 +26,13 @@ def shop(orders):
 
 
 def test_a_pair_seen_twice_is_no_rule_unless_a_fixed_count_says_so():
-    orders = [["a", "b"], ["a", "b"], ["c"], ["c", "d"]]
+    orders = [["a", "b"], ["c"], ["c", "d"], ["c", "e"], ["d"], ["a", "b"], ["c"], ["d"]]
     assert {each.source for each in Recommender.fit(orders).recommend(["a"])} == {"popular"}
     first, *rest = Recommender.fit(orders, min_count=2).recommend(["a"])
     assert (str(first.rule), first.rule.count, first.rule.lift, first.source) == (
         "{a} -> {b}",
         2,
-        2.0,
+        4.0,
         "rule",
     )
     assert [(each.item, each.rule, each.source) for each in rest] == [
@@ -113,7 +113,7 @@ def test_codes_are_ranks_by_sales_with_ties_by_first_sale():
 
 def test_oversize_orders_are_left_out_and_counted():
     book = Recommender.fit([["a", "b"], ["c"], list(range(1000)), list(range(1000))]).book
-    assert {book.items[code] for code in book.summary.bestsellers} == {"a", "b", "c"}
+    assert {book.items[code] for code in book.summary.order_counts.nonzero()[0]} == {"a", "b", "c"}
     assert (book.report["baskets"], book.report["oversize_baskets"]) == (2, 2)
 
 
@@ -136,13 +136,16 @@ def test_orders_dated_far_ahead_do_not_turn_fading_off(wrong):
 
 def test_a_list_is_never_short_and_leaves_out_what_is_excluded(shop):
     everything = suggested(shop, ["p7"], 500)
-    assert sorted(everything) == sorted(set(shop.book.items) - {"p7"})
+    counts = dict(zip(shop.book.items, shop.book.summary.order_counts, strict=True))
+    assert sorted(everything) == sorted(item for item in counts if counts[item] >= 3 and item != "p7")
     assert [each.item for each in shop.recommend(["p7"], 5, exclude=everything[:110])] == everything[110:115]
 
 
-def test_a_bestseller_that_was_out_of_stock_is_still_a_filler():
-    orders = [[*order, "milk"] if n < 1900 else order for n, order in enumerate(kit_orders(4000))]
-    assert "milk" in suggested(Recommender.fit(orders), [], 5)
+@pytest.mark.parametrize(("sells_again_from", "is_filler"), [(4000, False), (3900, True)])
+def test_a_bestseller_leaves_the_list_when_it_stops_selling_and_soon_returns(sells_again_from, is_filler):
+    orders = enumerate(kit_orders(4000))
+    orders = [order if 1800 <= n < sells_again_from else [*order, "milk"] for n, order in orders]
+    assert ("milk" in suggested(Recommender.fit(orders, tune=False), [], 5)) == is_filler
 
 
 @pytest.mark.parametrize("rank_by", ["lift", "confidence"])
