@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.apps import apps
 from django.contrib import admin
@@ -17,21 +17,38 @@ from recommendations.host.settings import config
 from recommendations.models import Decision
 from recommendations.store import RulesGone
 
-# By page, whose name begins with its model's: the label, and the setting without which it is of no use.
-TABS = {
-    "miningrun_changelist": (_("Overview"), ""),
-    "rule_changelist": (_("Rules"), ""),
-    "rule_queue": (_("To approve"), "approve_first"),
-    "rule_categories": (_("Category rules"), "category_field"),
-    "rule_preview": (_("Preview"), ""),
-    "rule_pictures": (_("Pictures"), ""),
-    "pin_changelist": (_("Pins"), ""),
-    "hiddenproduct_changelist": (_("Never suggested"), ""),
-    "review_changelist": (_("Approved and blocked"), ""),
-    "categorydecision_changelist": (_("Blocked categories"), "category_field"),
-    "dailytotal_changelist": (_("Sales"), ""),
-    "experiment_changelist": (_("Experiments"), ""),
-}
+
+class Page(NamedTuple):
+    name: str  # of its address; it begins with the name of the model whose view permission it takes
+    label: Any
+    setting: str = ""  # without which it is of no use
+
+
+# A tab for each of the merchant's jobs, and the pages under it.
+TABS = [
+    (_("Overview"), [Page("miningrun_changelist", _("Overview"))]),
+    (_("Preview"), [Page("rule_preview", _("Preview"))]),
+    (
+        _("Decisions"),
+        [
+            Page("decision_changelist", _("All decisions")),
+            Page("boost_margin", _("Margin"), "margin_field"),
+        ],
+    ),
+    (
+        _("Rules"),
+        [
+            Page("rule_changelist", _("Rules between products")),
+            Page("rule_categories", _("Words and categories")),
+            Page("rule_queue", _("To approve"), "approve_first"),
+            Page("rule_pictures", _("Pictures")),
+        ],
+    ),
+    (
+        _("Results"),
+        [Page("dailytotal_changelist", _("Sales")), Page("experiment_changelist", _("Experiments"))],
+    ),
+]
 # For each kind of decision that has buttons, the permissions to make it and to undo it.
 PERMISSIONS: dict[str, tuple[str, str]] = {
     Decision.Kind.APPROVE: ("change_rule", "change_rule"),
@@ -39,6 +56,7 @@ PERMISSIONS: dict[str, tuple[str, str]] = {
     Decision.Kind.HIDE: ("add_hiddenproduct", "delete_hiddenproduct"),
     Decision.Kind.BLOCK_CATEGORY: ("add_categorydecision", "delete_categorydecision"),
     Decision.Kind.HIDE_CATEGORY: ("add_categorydecision", "delete_categorydecision"),
+    Decision.Kind.BLOCK_WORDS: ("add_categorydecision", "delete_categorydecision"),
 }
 
 Context = dict[str, Any]
@@ -71,14 +89,35 @@ class TabbedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
         return site.is_registered(model) and site.get_model_admin(model).has_view_permission(request)
 
     def tab_context(self, request: HttpRequest, tab: str = "changelist") -> Context:
-        """For any of our pages. The tabs take the place of the admin's sidebar."""
-        current = f"{self.opts.model_name}_{tab}"
-        tabs = [
-            {"url": address(self.admin_site, page), "label": label, "current": page == current}
-            for page, (label, setting) in TABS.items()
-            if self.may_view(request, page.partition("_")[0]) and (not setting or getattr(config(), setting))
-        ]
-        return {"tabs": tabs, "tab_label": TABS[current][0], "is_nav_sidebar_enabled": False}
+        """For `tabs.html`. `tab` names the present page: in full, or without this model's name."""
+        current = tab if "_" in tab else f"{self.opts.model_name}_{tab}"
+        context: Context = {"tabs": []}
+        for label, pages in TABS:
+            links = [
+                {
+                    "url": address(self.admin_site, page.name),
+                    "label": page.label,
+                    "current": page.name == current,
+                }
+                for page in pages
+                if self.may_view(request, page.name.partition("_")[0])
+                and (not page.setting or getattr(config(), page.setting))
+            ]
+            present = next((page for page in pages if page.name == current), None)
+            if links:
+                context["tabs"].append({"url": links[0]["url"], "label": label, "current": bool(present)})
+            if present:
+                context |= {"subtabs": links, "tab_label": present.label, "title": present.label}
+        return context
+
+    def page(
+        self, request: HttpRequest, template: str, context: Context, tab: str = "changelist"
+    ) -> HttpResponse:
+        request.current_app = self.admin_site.name
+        shared = self.admin_site.each_context(request) | self.tab_context(request, tab)
+        shared |= {"opts": self.opts, "subtitle": None, "may_change": self.has_change_permission(request)}
+        shared |= {"may_make": may_make(request), "may_undo": may_undo(request)}
+        return TemplateResponse(request, f"admin/recommendations/{template}.html", shared | context)
 
 
 class ReportAdmin(TabbedAdmin):
@@ -103,12 +142,3 @@ class ReportAdmin(TabbedAdmin):
 
         full_name = f"recommendations_{self.opts.model_name}_{name}"
         return path(pattern, self.admin_site.admin_view(guarded), name=full_name)
-
-    def page(
-        self, request: HttpRequest, template: str, context: Context, tab: str = "changelist"
-    ) -> HttpResponse:
-        request.current_app = self.admin_site.name
-        shared = self.admin_site.each_context(request) | self.tab_context(request, tab)
-        shared |= {"opts": self.opts, "subtitle": None, "may_change": self.has_change_permission(request)}
-        shared |= {"may_make": may_make(request), "may_undo": may_undo(request), "title": shared["tab_label"]}
-        return TemplateResponse(request, f"admin/recommendations/{template}.html", shared | context)

@@ -1,5 +1,6 @@
 """Form fields that name products and rules by their keys. Products are chosen by searching for them."""
 
+from collections.abc import Collection
 from typing import Any
 
 from django import forms
@@ -13,7 +14,7 @@ from django.utils.translation import gettext as _
 
 from recommendations.admin.base import address, require
 from recommendations.admin.wording import Names
-from recommendations.host import catalogue, search
+from recommendations.host import catalogue, search, variants
 from recommendations.host.keys import BadProduct, key_field, key_in
 from recommendations.models import Decision, RuleKey
 from recommendations.models.fields import split_keys
@@ -43,19 +44,32 @@ class RuleKeyField(forms.CharField):
 
 
 class ProductsField(forms.Field):
-    """Cleans to a tuple of keys. A variant stands for its parent, as it does in the rules."""
+    """Cleans to a tuple of keys. A variant stands for its parent, as it does on the shop's pages.
 
-    def __init__(self, several: bool = False, **options: Any) -> None:
+    For a decision, `whole` refuses a variant, and any product that is neither in the catalogue nor `kept`.
+    """
+
+    def __init__(
+        self, several: bool = False, whole: bool = False, kept: Collection[str] = (), **options: Any
+    ) -> None:
         super().__init__(**options)
-        self.several = several
+        self.several, self.whole, self.kept = several, whole, kept
 
     def to_python(self, value: Any) -> tuple[str, ...]:
-        if len(value or ()) > (most := MOST_CHOSEN if self.several else 1):
+        given = value or ()
+        if len(given) > (most := MOST_CHOSEN if self.several else 1):
             raise ValidationError(_("Choose no more than %(most)s.") % {"most": most})
         try:
-            return tuple(dict.fromkeys(catalogue.rolled_up(value or ())))
+            keys = tuple(
+                dict.fromkeys(map(variants.whole, given) if self.whole else catalogue.rolled_up(given))
+            )
+        except variants.IsVariant as error:
+            raise ValidationError(str(error)) from error
         except BadProduct as error:
             raise ValidationError(_("Choose a product from the list.")) from error
+        if self.whole and set(keys) - {*self.kept, *catalogue.products(keys)}:
+            raise ValidationError(_("That product is not in the catalogue."))
+        return keys
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return set(initial or ()) != set(data)

@@ -1,7 +1,7 @@
-"""Forms for pins, never-suggested products, and decisions on rules and categories."""
+"""The form for one decision. Its fields follow from the decision's kind."""
 
-from datetime import time
-from typing import Any, ClassVar
+from datetime import datetime, time
+from typing import Any
 
 from django import forms
 from django.contrib.admin import AdminSite
@@ -10,122 +10,160 @@ from django.utils.translation import gettext_lazy as _
 
 from recommendations import decisions
 from recommendations.admin.fields import ProductsField, search_on
-from recommendations.admin.wording import CategoryNames
-from recommendations.host import catalogue
-from recommendations.models import Decision, Review, RuleKey
+from recommendations.admin.wording import CategoryNames, ChannelNames, Names
+from recommendations.decisions.boosts import MARGIN_STEPS
+from recommendations.models import Decision, RuleKey
+from recommendations.models.decision_kinds import Effect, Kind, Side
+from recommendations.models.decisions import PROXY_OF
 
-Kind = Decision.Kind
 LAST_POSITION = 50
-ANY_CATEGORY = _("Any category")
+LIMITS = ("starts_at", "ends_at", "yearly", "channel")
+GIVEN_LABELS = {Side.PRODUCT: _("For"), Side.CATEGORY: _("For every product of")}
+TARGET_LABELS = {
+    Effect.PIN: _("Suggest"),
+    Effect.BAR: _("Never suggest"),
+    Effect.BOOST: _("Boost or bury"),
+    Effect.APPROVE: _("Suggested product"),
+}
 
 
-class DecisionForm(forms.ModelForm):  # type: ignore[type-arg]
-    """The fields `given` and `suggested` stand for the decision's keys."""
+class MomentWidget(forms.SplitDateTimeWidget):
+    """The browser's own date and time pickers, which work under every admin theme."""
 
-    site: ClassVar[AdminSite]
-    repeated = _("That decision has been made already.")
+    def __init__(self, usual_time: time) -> None:
+        super().__init__(
+            date_format="%Y-%m-%d",
+            time_format="%H:%M",
+            date_attrs={"type": "date"},
+            time_attrs={"type": "time", "aria-label": _("Time, optional")},
+        )
+        self.usual_time = usual_time
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        if self.instance.pk:
-            self.initial.update(given=self.instance.antecedent, suggested=(self.instance.consequent,))
-        if len(self.instance.antecedent) > 1:  # code can pin for a whole cart
-            self.fields["given"].several = True  # type: ignore[attr-defined]
-        search_on(self.site, self)
+    def decompress(self, value: Any) -> Any:
+        day, clock = super().decompress(value)
+        return [day, None if clock == self.usual_time else clock]
 
-    def clean(self) -> dict[str, Any]:
-        if not self.errors:
-            self.fill(self.instance, self.cleaned_data)
-            if decisions.stored([self.instance]).exclude(pk=self.instance.pk).exists():
-                raise ValidationError(self.repeated)
-        return self.cleaned_data
-
-    def fill(self, decision: Decision, data: dict[str, Any]) -> None:
-        kept = {*decision.antecedent, decision.consequent}  # a product deleted since may stay
-        for name in data.keys() & {"given", "suggested"}:
-            if set(data[name]) - kept - set(catalogue.products(data[name])):
-                raise ValidationError({name: _("That product is not in the catalogue.")})
-        decision.antecedent, (decision.consequent,) = data.get("given", ()), data["suggested"]
-        if decision.consequent in decision.antecedent:
-            raise ValidationError({"suggested": _("A product is never suggested for itself.")})
+    def id_for_label(self, id_: str) -> str:
+        return f"{id_}_0"
 
 
-class StartField(forms.SplitDateTimeField):
-    """A date alone will do: it means the start of that day."""
+class MomentField(forms.SplitDateTimeField):
+    """A date alone will do: it then has the `usual_time`."""
 
-    usual_time = time.min
+    def __init__(self, usual_time: time, **options: Any) -> None:
+        super().__init__(widget=MomentWidget(usual_time), required=False, **options)
+        self.usual_time = usual_time
 
-    def compress(self, data_list: Any) -> Any:
+    def compress(self, data_list: Any) -> datetime | None:
         if data_list and data_list[0] and data_list[1] in self.empty_values:
             data_list = [data_list[0], self.usual_time]
         return super().compress(data_list)
 
 
-class EndField(StartField):
-    usual_time = time(23, 59, 59)
+class DecisionForm(forms.ModelForm):  # type: ignore[type-arg]
+    """The fields `given` and `suggested` stand for the decision's antecedent and consequent."""
 
-
-class PinForm(DecisionForm):
-    repeated = _("This product is already pinned there. Change that pin instead.")
-
-    given = ProductsField(label=_("For"))
-    suggested = ProductsField(label=_("Suggest"))
     position = forms.IntegerField(
         label=_("Position"), min_value=1, max_value=LAST_POSITION, initial=1, help_text=_("1 is first.")
     )
+    factor = forms.FloatField(
+        label=_("Factor"),
+        initial=2,
+        help_text=_("2 doubles the score, so it moves up where it fits. 0.5 halves it, so it moves down."),
+    )
+    starts_at = MomentField(time.min, label=_("From"), help_text=_("Leave empty to start now."))
+    ends_at = MomentField(
+        time(23, 59, 59), label=_("Until"), help_text=_("The last day. Leave empty for no end.")
+    )
+    channel = forms.ChoiceField(label=_("Channel"), required=False)
 
     class Meta:
-        field_classes = {"starts_at": StartField, "ends_at": EndField}
-        help_texts = {
-            "starts_at": _("Leave empty to start now."),
-            "ends_at": _("Leave empty to keep it until you remove it."),
-        }
+        model = Decision
+        fields = ("position", "factor", *LIMITS)
+        labels = {"yearly": _("Repeat on these dates every year")}
 
-    def clean_ends_at(self) -> Any:
-        starts, ends = self.cleaned_data.get("starts_at"), self.cleaned_data["ends_at"]
-        if starts and ends and ends <= starts:
-            raise ValidationError(_("The end must come after the start."))
-        return ends
+    def __init__(self, *args: Any, kind: Kind, site: AdminSite, editable: bool, **kwargs: Any) -> None:
+        kwargs["instance"] = kwargs.get("instance") or PROXY_OF[kind](kind=kind.value)
+        super().__init__(*args, label_suffix="", **kwargs)
+        self.kind = kind
+        if not self.instance.pk:
+            self.initial["factor"] = self.fields["factor"].initial
+        self._add_side("given", kind.given, GIVEN_LABELS.get(kind.given), self.instance.antecedent)
+        target = (self.instance.consequent,) if self.instance.pk else ()
+        self._add_side("suggested", kind.target, TARGET_LABELS.get(kind.effect), target)
+        self._fit_to_kind()
+        self._list_channels()
+        self.order_fields(["given", "suggested"])
+        search_on(site, self)
+        for field in self.fields.values():
+            field.disabled = not editable
+
+    def _add_side(self, name: str, side: Side, label: Any, keys: tuple[str, ...]) -> None:
+        """A stored product or category stays among the choices, even if it has been deleted since."""
+        if side is Side.PRODUCT:
+            # A rule may have several products before its arrow. Code can also pin for a whole cart.
+            several = name == "given" and (self.kind.effect is not Effect.PIN or len(keys) > 1)
+            note = _("With several, all must be in the cart.") if several else ""
+            self.fields[name] = ProductsField(several, whole=True, kept=keys, label=label, help_text=note)
+        elif side is Side.CATEGORY:
+            self.fields[name] = forms.ChoiceField(label=label, choices=_choices(CategoryNames.all(), keys))
+        if keys:
+            self.initial[name] = keys if side is Side.PRODUCT else keys[0]
+
+    def _fit_to_kind(self) -> None:
+        if self.kind.effect is not Effect.PIN:
+            del self.fields["position"]
+        if self.kind.effect is not Effect.BOOST:
+            del self.fields["factor"]
+        if self.kind is Kind.MARGIN:
+            steps = [(power, name) for power, name in MARGIN_STEPS.items() if power]
+            self.fields["factor"] = forms.TypedChoiceField(label=_("How much"), choices=steps, coerce=float)
+
+    def _list_channels(self) -> None:
+        stored = (self.instance.channel,) if self.instance.channel else ()
+        if (names := ChannelNames.all()) or stored:
+            self.fields["channel"].choices = _choices(names, stored, _("All channels"))  # type: ignore[attr-defined]
+        else:
+            del self.fields["channel"]
+
+    def what(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name not in LIMITS]
+
+    def limits(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name in LIMITS]
+
+    def clean(self) -> dict[str, Any]:
+        data, decision = self.cleaned_data, self.instance
+        if self.errors:
+            return data
+        if "given" in data:
+            decision.antecedent = _keys(data["given"])
+        if "suggested" in data:
+            [decision.consequent] = _keys(data["suggested"])
+        decision.channel = data.get("channel", "")
+
+        # A category may be blocked from itself: a shopper who looks at a bed then sees no other bed.
+        if self.kind.given is self.kind.target is Side.PRODUCT and decision.consequent in decision.antecedent:
+            raise ValidationError({"suggested": _("A product is never suggested for itself.")})
+        if decisions.stored([decision]).exclude(pk=decision.pk).exists():
+            raise ValidationError(_("That decision has been made already. Change it in the list instead."))
+        if self.kind is Kind.APPROVE and not decision.pk:
+            _check_approval(decision)
+        return data
 
 
-class HiddenProductForm(DecisionForm):
-    repeated = _("This product is on the list already.")
-
-    suggested = ProductsField(label=_("Product"))
-
-
-class ReviewForm(DecisionForm):
-    kind = forms.ChoiceField(label=_("Decision"), choices=Review.CHOICES, initial=Kind.BLOCK)
-    given = ProductsField(several=True, label=_("For"), help_text=_("With several, all must be in the cart."))
-    suggested = ProductsField(label=_("Suggested product"))
-
-    def fill(self, decision: Decision, data: dict[str, Any]) -> None:
-        super().fill(decision, data)
-        decision.kind = data.get("kind", decision.kind)
-        if decision.kind != Kind.APPROVE:
-            return
-        if decisions.blocks_on([decision]):
-            raise ValidationError(_("That rule is blocked. Delete the block first to approve it."))
-        if decisions.without_rule([RuleKey.of(decision)]):
-            raise ValidationError(
-                _("No rule links these products, so there is nothing to approve. A pin would show it.")
-            )
+def _check_approval(approval: Decision) -> None:
+    if decisions.blocks_on([approval]):
+        raise ValidationError(_("That rule is blocked. Delete the block first to approve it."))
+    if decisions.without_rule([RuleKey.of(approval)]):
+        raise ValidationError(
+            _("No rule links these products, so there is nothing to approve. A pin would show it.")
+        )
 
 
-class CategoryDecisionForm(DecisionForm):
-    suggested = forms.ChoiceField(label=_("Never suggest"), choices={"": "---------"})
-    given = forms.ChoiceField(label=_("For products of"), choices={"": ANY_CATEGORY}, required=False)
+def _keys(cleaned: str | tuple[str, ...]) -> tuple[str, ...]:
+    return (cleaned,) if isinstance(cleaned, str) else cleaned
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        names, decision = CategoryNames.all(), self.instance
-        kept = (*decision.antecedent, decision.consequent) if decision.pk else ()  # perhaps deleted since
-        for field in (self.fields["suggested"], self.fields["given"]):
-            field.choices += [(key, names[key]) for key in dict.fromkeys([*names, *kept])]  # type: ignore[attr-defined]
-        if decision.pk:
-            self.initial.update(given="".join(decision.antecedent), suggested=decision.consequent)
 
-    def fill(self, decision: Decision, data: dict[str, Any]) -> None:
-        """A category may be blocked from itself: a shopper who looks at a bed then sees no other bed."""
-        decision.kind = Kind.BLOCK_CATEGORY if data["given"] else Kind.HIDE_CATEGORY
-        decision.antecedent, decision.consequent = [data["given"]] if data["given"] else [], data["suggested"]
+def _choices(names: Names, stored: tuple[str, ...], blank: Any = "---------") -> list[tuple[str, Any]]:
+    return [("", blank), *((key, names[key]) for key in dict.fromkeys([*names, *stored]))]

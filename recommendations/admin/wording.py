@@ -10,8 +10,12 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from recommendations.decisions.boosts import MARGIN_STEPS
+from recommendations.decisions.index import Term, term
 from recommendations.host import catalogue, categories
 from recommendations.host.settings import config
+from recommendations.models import Decision
+from recommendations.models.decision_kinds import Effect, Kind, Side
 from recommendations.store import RuleRecord
 
 
@@ -97,15 +101,59 @@ class CategoryNames(Names):
         return cls(categories.names())
 
 
+class ChannelNames(Names):
+    def __missing__(self, key: str) -> str:
+        return key
+
+    @classmethod
+    def all(cls) -> "ChannelNames":
+        return cls(
+            {key: key for key in Decision.objects.exclude(channel="").values_list("channel", flat=True)}
+        )
+
+
 def labelled(stored: Iterable[Any]) -> list[Any]:
-    """The decisions, each with the `names` of its products or categories, and able to print them."""
+    """The decisions, each able to print itself in words. Their names are read together."""
     listed = list(stored)
-    products = Names.in_rules(each for each in listed if not each.is_about_categories)
-    groups = CategoryNames.in_rules(each for each in listed if each.is_about_categories)
-    for decision in listed:
-        decision.names = groups if decision.is_about_categories else products
-        decision.label = f"{decision.get_kind_display()}: {decision.names.arrow(decision)}"
+    keys = [
+        (side, key)
+        for each in listed
+        for side, side_keys in ((each.given_side, each.antecedent), (each.target_side, [each.consequent]))
+        for key in side_keys
+    ]
+    products = Names.of(key for side, key in keys if side is Side.PRODUCT)
+    groups = CategoryNames.of(
+        term(key)[1] if side is Side.TERM else key for side, key in keys if side in (Side.CATEGORY, Side.TERM)
+    )
+    channel_names = ChannelNames.all() if any(each.channel for each in listed) else ChannelNames()
+
+    def name(side: Side, key: str) -> str:
+        if side is Side.TERM:
+            return term_name(term(key), groups)
+        return _("New products") if side is Side.NEW else (products if side is Side.PRODUCT else groups)[key]
+
+    for each in listed:
+        if each.kind == Kind.MARGIN:
+            each.about = str(MARGIN_STEPS.get(each.factor, number(each.factor, 2)))
+        else:
+            given = " + ".join(name(each.given_side, key) for key in each.antecedent)
+            each.about = f"{given}{' → ' if given else ''}{name(each.target_side, each.consequent)}"
+            each.about += f", {factor(each.factor)}" if each.effect is Effect.BOOST else ""
+        each.about += f" ({channel_names[each.channel]})" if each.channel else ""
+        each.label = f"{each.kind_label}: {each.about}"
     return listed
+
+
+def factor(value: float) -> str:
+    """With no more places than it needs: 2×, 1.5×, 0.25×."""
+    return (
+        f"{number(value, next(places for places in (0, 1, 2) if round(value, places) == round(value, 2)))}×"
+    )
+
+
+def term_name(word_or_category: Term, names: CategoryNames) -> str:
+    kind, name = word_or_category
+    return names[name] if kind == "category" else _("“%(word)s”") % {"word": name}
 
 
 def sentence(

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from django.utils.translation import gettext_lazy as _
+
 from recommendations.decisions.matching import ProductFacts, Subcategories, Targets
 from recommendations.host import margins
 from recommendations.models import Decision
@@ -9,7 +11,7 @@ from recommendations.models.decision_kinds import Kind
 
 # The steps of the margin control: the power to which a product's margin is raised. At 1, candidates are
 # ordered by their score times their margin, which is the margin that each can be expected to bring.
-MARGIN_STEPS = (0.0, 0.25, 0.5, 1.0)
+MARGIN_STEPS = {0.0: _("Off"), 0.25: _("A little"), 0.5: _("Moderately"), 1.0: _("Fully")}
 # A margin counts as at most this many times the shop's median, and at least that fraction of it. So one
 # very dear product cannot lead every list, and one that is sold at a loss keeps a positive score.
 MARGIN_RANGE = 10

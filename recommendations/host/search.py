@@ -1,26 +1,57 @@
 """Find the host's products by name, whether or not the host has them in its admin."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import CharField, Model, OuterRef, QuerySet, Subquery, TextField
+from django.core.exceptions import FieldDoesNotExist, FieldError
+from django.db.models import CharField, Model, OuterRef, Q, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce, Length
 from django.http import HttpRequest
 
-from recommendations.host.paths import own_fields
+from recommendations.host import accents
+from recommendations.host.paths import field_at, own_fields
 from recommendations.host.settings import config
 
 LANGUAGE_FIELD = "language_code"  # marks a table of translations, such as django-parler's
 
 
 def search(site: admin.AdminSite, request: HttpRequest, words: str) -> QuerySet[Any]:
-    """Products that match every word, as in any admin list."""
+    """Products that match every word, as in any admin list, but whatever their accents.
+
+    A variant that matches stands for its parent.
+    """
     model = config().product_class
+    products = model._default_manager.order_by()
     searcher: Any = admin.ModelAdmin(model, site)
     searcher.search_fields = _search_fields(site, request)
-    found: QuerySet[Any]
-    found, repeats = searcher.get_search_results(request, model._default_manager.order_by(), words)
-    return model._default_manager.filter(pk__in=found.values("pk")) if repeats else found
+    found = products
+    if words.split():
+        exactly, _repeats = searcher.get_search_results(request, products, words)
+        loosely = products.filter(_without_accents(searcher.search_fields, words))
+        found = products.filter(Q(pk__in=exactly.values("pk")) | Q(pk__in=loosely.values("pk")))
+    if not (paths := config().parent_paths):
+        return found
+    whole = Q(pk__in=found.values("pk"))
+    for path in paths:
+        whole |= Q(pk__in=found.values(path))
+    return products.filter(whole, **dict.fromkeys(paths))
+
+
+def _without_accents(search_fields: list[str], words: str) -> Q:
+    """The condition that each word is in one of the short text fields. Long texts would make it slow."""
+    paths = []
+    for name in search_fields:
+        with suppress(FieldDoesNotExist, FieldError):  # it names a lookup of its own, such as "=sku"
+            if isinstance(field_at(config().product_class, name), CharField):
+                paths.append(name)
+    condition = Q()
+    for pattern in map(accents.pattern, words.split()):
+        in_a_field = Q(pk__in=[])
+        for path in paths:
+            in_a_field |= Q((f"{path}__iregex", pattern))
+        condition &= in_a_field
+    return condition
 
 
 def closest_first(site: admin.AdminSite, request: HttpRequest, words: str) -> QuerySet[Any]:

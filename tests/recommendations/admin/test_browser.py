@@ -22,9 +22,10 @@ def page(page, admin_user):
     return page
 
 
-def open_tab(page, name):
+def open_tab(page, *names):
     page.goto(ROOT + "miningrun/")
-    page.locator(".ab-tabs").get_by_role("link", name=name, exact=True).click()
+    for name in names:
+        page.locator(".ab-tabs, .ab-subtabs").get_by_role("link", name=name, exact=True).click()
     page.wait_for_load_state()
 
 
@@ -118,7 +119,7 @@ def test_mine_now_is_offered_again_when_the_worker_dies(page):
 
 def test_pictures_lead_to_rules_and_names_stay_text(page, tea_shop):
     Product.objects.filter(name="honey").update(name="<script>")
-    open_tab(page, "Pictures")
+    open_tab(page, "Rules", "Pictures")
     choose(page, "product", "tea")
     page.locator("#neighbourhood .ab-node", has_text="<script>").locator("circle").click()
     expect(page.get_by_role("heading", name="Bought with <script>")).to_be_visible()
@@ -144,6 +145,8 @@ def test_no_page_is_wider_than_a_phone(page, tea_shop):
         "rule/pictures/",
         "rule/queue/",
         "pin/add/",
+        "decision/",
+        "boost/margin/",
     ):
         page.goto(ROOT + address)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, address

@@ -38,21 +38,19 @@ def test_a_category_rule_is_read_blocked_and_unblocked(merchant, shop):
 
 def test_a_hidden_category_is_on_no_page_even_if_pinned(merchant, shop):
     decisions.pin(shop["bread"], shop["soap"])
-    assert "Home Any category admin" in text(merchant.post("categorydecision/add/", suggested="Home"))
+    hide = {"kind": "hide_category", "suggested": "Home"}
+    assert "Category never suggested: Home In force" in text(merchant.post("categorydecision/add/", **hide))
     assert not {"mug", "soap"} & {name for product in shop.values() for name in suggested(product)}
-    assert "soap bread 1 Never suggested" in merchant.text("pin/")
-    assert "made already" in text(merchant.post("categorydecision/add/", suggested="Home"))
-    assert "valid choice" in text(merchant.post("categorydecision/add/", suggested="Garden"))
+    assert "bread → soap at position 1 Never suggested" in merchant.text("decision/")
+    assert "made already" in text(merchant.post("categorydecision/add/", **hide))
+    assert "valid choice" in text(merchant.post("categorydecision/add/", **hide | {"suggested": "Garden"}))
 
-    merchant.post(
-        f"categorydecision/{CategoryDecision.objects.get().pk}/change/", suggested="Home", given="Drinks"
-    )
+    CategoryDecision.objects.all().delete()
+    merchant.post("categorydecision/add/", kind="block_category", suggested="Home", given="Drinks")
     assert "mug" not in suggested(shop["tea"])
     assert "soap" in suggested(shop["bread"])
-    assert [merchant.get("categorydecision/", q=q).context["cl"].result_count for q in ("drink", "tea")] == [
-        1,
-        0,
-    ]
+    found = {q: merchant.get("decision/", q=q).context["cl"].result_count for q in ("drink", "tea")}
+    assert found == {"drink": 1, "tea": 0}
 
 
 def test_from_code_and_within_one_category(shop):

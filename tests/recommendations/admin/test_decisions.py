@@ -116,7 +116,7 @@ def test_a_pin_is_added_changed_and_deleted(merchant, tea, tea_shop):
     fields = {"given": tea.pk, "suggested": tea_shop["soap"].pk}
     page = text(merchant.post("pin/add/", **fields, position=2))
     assert "“Pinned: tea → soap” was added" in page
-    assert "soap tea 2 Showing" in page
+    assert "tea → soap at position 2 Showing" in page
     assert suggested(tea)[1] == "soap"
 
     Pin.objects.update(decided_by="someone else")
@@ -163,14 +163,14 @@ def test_a_pin_says_why_it_is_not_showing(merchant, tea, tea_shop):
     page = merchant.text("pin/")
     states = {"soap": "Not available", "bread": "Blocked", "butter": "Never suggested", "mug": "Not started"}
     for name, state in states.items():
-        assert f"{name} tea 1 {state}" in page
+        assert f"tea → {name} at position 1 {state}" in page
 
 
 def test_a_wrong_pin_is_explained(merchant, tea, tea_shop):
     decisions.pin(tea, tea_shop["mug"])
     for wrong, complaint in [
         ({"suggested": tea.pk}, "never suggested for itself"),
-        ({"suggested": tea_shop["mug"].pk}, "already pinned"),
+        ({"suggested": tea_shop["mug"].pk}, "made already"),
         ({"suggested": 10**9}, "not in the catalogue"),
         ({"suggested": "soap"}, "Choose a product from the list"),
         ({"given": ""}, "required"),
@@ -189,8 +189,8 @@ def test_never_suggest_until_deleted(merchant, tea, tea_shop):
         "action": "delete_selected",
         "_selected_action": HiddenProduct.objects.get(decided_by="admin").pk,
     }
-    assert "Never suggested: honey" in text(merchant.post("hiddenproduct/", **chosen, index=0))
-    merchant.post("hiddenproduct/", **chosen, post="yes")
+    assert "Never suggested: honey" in text(merchant.post("decision/", **chosen, index=0))
+    merchant.post("decision/", **chosen, post="yes")
     assert "honey" in suggested(tea)
     assert LogEntry.objects.get(action_flag=DELETION).object_repr == "Never suggested: honey"
 
@@ -206,7 +206,7 @@ def test_decisions_are_found_by_any_of_their_products(merchant, tea, tea_shop):
     decisions.block([tea, tea_shop["lemon"]], tea_shop["mug"])
     decisions.block(tea_shop["bread"], tea_shop["butter"])
     for words, count in {"tea": 1, "lemon": 1, "mug": 1, "soap": 0, "nothing": 0, "": 2}.items():
-        assert merchant.get("review/", q=words).context["cl"].result_count == count
+        assert merchant.get("decision/", q=words).context["cl"].result_count == count
 
 
 def test_lists_of_decisions_take_the_same_queries_whatever_their_length(merchant, tea, tea_shop, configure):
@@ -219,7 +219,7 @@ def test_lists_of_decisions_take_the_same_queries_whatever_their_length(merchant
             decisions.hide(tea_shop[name])
         merchant.get("pin/")  # serving reads the new decisions
         with CaptureQueriesContext(connection) as queries:
-            assert all(names[0] in merchant.text(page) for page in ("pin/", "review/", "hiddenproduct/"))
+            assert names[0] in merchant.text("decision/")
         counts.append(len(queries))
     assert counts[0] == counts[1]
 
@@ -290,22 +290,20 @@ def test_a_rows_button_keeps_the_other_ticks(merchant, tea, tea_shop):
     assert " checked" not in merchant.get("rule/").text
 
 
-def test_deleting_more_decisions_than_a_form_has_fields(merchant, tea, monkeypatch):
+@pytest.mark.slow
+def test_deleting_more_decisions_than_a_form_has_fields(merchant, tea):
     decisions.record(HiddenProduct(consequent=str(key)) for key in range(1000, 2200))
     everything = {"action": "delete_selected", "select_across": 1, "index": 0, "_selected_action": 1}
-    question = merchant.post("hiddenproduct/", **everything)
-    assert "Never-suggested products: 1200" in text(question)
+    question = merchant.post("decision/", **everything)
+    assert "Decisions: 1200" in text(question)
     decisions.hide(tea)  # after the question was put
-    assert "deleted 1200" in text(merchant.post("hiddenproduct/", **hidden_fields(question)))
+    assert "deleted 1200" in text(merchant.post("decision/", **hidden_fields(question)))
     assert HiddenProduct.objects.get().consequent == str(tea.pk)
 
     for wrong in ("", "[]", '["x"]', "7"):
-        assert (
-            merchant.post("hiddenproduct/", **hidden_fields(question) | {"confirmed": wrong}).status_code
-            == 400
-        )
-    monkeypatch.setattr(deleting, "MOST_DELETED", 0)
-    assert "Narrow the list" in text(merchant.post("hiddenproduct/", **everything))
+        assert merchant.post("decision/", **hidden_fields(question) | {"confirmed": wrong}).status_code == 400
+    decisions.record(HiddenProduct(consequent=str(key)) for key in range(1000, 1000 + deleting.MOST_DELETED))
+    assert "Narrow the list" in text(merchant.post("decision/", **everything))
 
 
 def test_a_pin_that_nobody_sees_is_not_showing(merchant, tea, tea_shop, configure):
@@ -316,9 +314,10 @@ def test_a_pin_that_nobody_sees_is_not_showing(merchant, tea, tea_shop, configur
     tea_shop["lemon"].active = False
     tea_shop["lemon"].save()
     page = merchant.text("pin/")
-    assert "soap tea 8 Pinned past the end of the list" in page
-    assert "soap lemon 1 For a product that is not on sale" in page
-    assert "soap bread 2 Showing" in page
+    assert "tea → soap at position 8 Pinned past the end of the list" in page
+    assert "bread → soap at position 2 Showing" in page
+    assert "lemon → soap at position 1 Showing" in page  # a sold-out product still has a page
+    assert suggested(tea_shop["lemon"])[0] == "soap"
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "America/Los_Angeles"])
@@ -336,7 +335,7 @@ def test_pin_dates_are_the_shops_own(merchant, tea, tea_shop, settings, zone):
     assert [each.product.name for each in suggest(tea, sources=["pinned"])] == ["soap"]
     page = merchant.text("pin/")
     assert all(
-        f"{name} tea 1 {state}" in page
+        f"tea → {name} at position 1 {state}" in page
         for name, state in zip(windows, ("Showing", "Not started", "Ended"), strict=True)
     )
 

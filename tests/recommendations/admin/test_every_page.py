@@ -14,8 +14,8 @@ from recommendations.runs.pipeline import mine
 from shop.models import Product
 from tests.recommendations.admin.pages import ROOT, subject, text
 
-LISTS = ["miningrun/", "rule/", "rule/preview/", "rule/pictures/", "pin/", "hiddenproduct/", "review/"]
-LISTS += ["rule/queue/", "categorydecision/", "rule/categories/", "miningrun/suggested/"]
+LISTS = ["miningrun/", "rule/", "rule/preview/", "rule/pictures/", "decision/", "boost/margin/"]
+LISTS += ["rule/queue/", "rule/categories/", "miningrun/suggested/"]
 MARKUP = "<script>alert('\"{0}%s')</script>"
 
 
@@ -64,6 +64,7 @@ def test_an_empty_shop(merchant):
         "review/add/",
         "categorydecision/add/",
         "hiddenproduct/add/",
+        "boost/add/",
     ]:
         assert merchant.get(page).status_code == 200
 
@@ -76,7 +77,7 @@ def test_names_stay_text_and_nothing_is_inline(merchant, pages):
         assert not re.search(
             r"<script(?![^>]* src=)|<style| style=| on\w+=|(src|href)=\"(https?:)?//", source
         )
-        nameless = ("rule/preview/", "rule/categories/", "miningrun/")
+        nameless = ("rule/preview/", "rule/categories/", "miningrun/", "boost/margin/")
         assert page in nameless or "&lt;script&gt;alert" in source, page
     cells = {cell for line in merchant.export("rule/") for cell in line}
     assert {"'=1+1", MARKUP} <= cells
@@ -109,7 +110,7 @@ def test_view_only_staff_see_everything_and_no_button(viewer, pages):
             r'Mine now|Roll back|name="(approve|block|block_category|undo|hide|action|_save)"|<style',
             response.text,
         )
-    assert re.search("For: tea Product: honey", viewer.text(pages[len(LISTS)]))
+    assert "Pinned: tea → honey" in viewer.text(pages[len(LISTS)])
 
 
 def test_view_only_staff_change_nothing_by_any_address(viewer, pages, tea_shop):
@@ -124,6 +125,7 @@ def test_view_only_staff_change_nothing_by_any_address(viewer, pages, tea_shop):
     bodies += [
         {"hide": subject(tea_shop["soap"])},
         {"block_category": "|a|b|"},
+        {"power": "0.5"},
         form | {"post": "yes"},
         bulk | {"post": "yes"},
     ]
@@ -164,7 +166,8 @@ def test_other_staff_see_nothing(staff, pages):
 
 def test_each_permission_opens_its_own_tab(staff, pages):
     pinner = staff("view_pin", "add_pin")
-    assert [tab["label"] for tab in pinner.get("pin/").context["tabs"]] == ["Pins"]
+    assert [tab["label"] for tab in pinner.get("pin/").context["tabs"]] == ["Decisions"]
+    assert [str(row.decision) for row in pinner.get("decision/").context["rows"]] == ["Pinned: tea → honey"]
     assert pinner.get("rule/products/", term="tea").json()["results"]
     assert "http-equiv" not in pinner.get("").text
     run = f"miningrun/{MiningRun.in_state('live').pk}/change/"

@@ -3,13 +3,12 @@
 {
     const POLL_MILLISECONDS = 1500;
 
-    for (const box of document.querySelectorAll('[data-tick-page], [name="all"]')) {
-        const ticks = box.form.querySelectorAll('[name="selected"]');
+    const EVERY_PAGE = '[name="all"], [data-tick-all]';
+    for (const box of document.querySelectorAll(`[data-tick-page], ${EVERY_PAGE}`)) {
+        const ticks = box.form.querySelectorAll('[name="selected"], [data-tick]');
         box.addEventListener('change', () => {
             ticks.forEach((tick) => { tick.checked = box.checked; });
-            if (!box.checked && box.form.elements.all) {
-                box.form.elements.all.checked = false;
-            }
+            box.form.querySelectorAll(EVERY_PAGE).forEach((all) => { all.checked &&= box.checked; });
         });
         // "All" is no longer true once one rule is unticked.
         ticks.forEach((tick) => tick.addEventListener('change', () => { box.checked &&= tick.checked; }));

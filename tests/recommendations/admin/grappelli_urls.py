@@ -1,0 +1,5 @@
+from django.urls import include, path
+
+from shop import urls
+
+urlpatterns = [path("grappelli/", include("grappelli.urls")), *urls.urlpatterns]
