@@ -29,6 +29,13 @@ def by_item_once_each(
     return sums
 
 
+def baskets_by_item(baskets: Baskets) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Item `n` is in the baskets `numbers[starts[n]:starts[n + 1]]`, oldest first."""
+    starts, numbers = np.append(0, baskets.item_counts().cumsum()), np.empty(len(baskets.codes), np.int32)
+    _list_by_item(baskets.starts, baskets.codes, starts.copy(), numbers)
+    return starts, numbers
+
+
 def basket_hashes(baskets: Baskets) -> NDArray[np.uint64]:
     """Equal for baskets of the same items."""
     sums = np.zeros(len(baskets), np.uint64)
@@ -68,3 +75,16 @@ def _add_once_each(
         for code in codes[starts[basket] : starts[basket + 1]]:
             sums[np.uint32(code)] += values[place] * (last_groups[np.uint32(code)] != groups[place])
             last_groups[np.uint32(code)] = groups[place]
+
+
+@kernel
+def _list_by_item(
+    starts: NDArray[np.int64],
+    codes: NDArray[np.int32],
+    cursors: NDArray[np.int64],
+    numbers: NDArray[np.int32],
+) -> None:
+    for basket in range(len(starts) - 1):
+        for code in codes[starts[basket] : starts[basket + 1]]:
+            numbers[cursors[code]] = basket
+            cursors[code] += 1
