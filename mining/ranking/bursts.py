@@ -28,6 +28,7 @@ LEAST_SHOP_SHARE = 0.2  # of all the orders that are placed during a product's b
 LARGEST_MEAN_SIZE = 6  # of its orders; a product that joins many full baskets is on promotion
 LATELY = 20  # a product's orders before a burst, which show how fast it was selling by then
 REPEAT_GAP = 20  # orders; a customer who is back so soon is trusted no more than a guest
+LARGEST_ORDER = 40  # products; a larger order weighs too little to plant any of them
 
 
 class OrderLog(NamedTuple):
@@ -58,13 +59,12 @@ def find_bursts(baskets: Baskets) -> Ints:
 
 
 def _unverified(baskets: Baskets) -> NDArray[np.bool_]:
-    customers = baskets.customers
-    if customers is None:
-        return np.ones(len(baskets), bool)
+    """The orders of ordinary size that a guest placed, or a customer who had only just ordered."""
+    customers = np.full(len(baskets), -1) if baskets.customers is None else baskets.customers
     unverified = customers < 0
     for gap in range(1, REPEAT_GAP + 1):
         unverified[gap:] |= customers[gap:] == customers[:-gap]
-    return unverified
+    return unverified & (np.diff(baskets.starts) <= LARGEST_ORDER)
 
 
 @kernel
@@ -109,9 +109,12 @@ def _is_item_burst(log: OrderLog, run: Ints, item_count: int) -> bool:
 def _judge_pairs(log: OrderLog, item: int, run: Ints, partner_counts: Ints, firsts: Ints) -> None:
     """Try each product that is in most of the run's orders. `partner_counts` is left as zeros again."""
     for order in run:
-        for partner in log.codes[log.starts[order] : log.starts[order + 1]]:
-            partner_counts[partner] += log.unverified[order]
+        if log.unverified[order]:
+            for partner in log.codes[log.starts[order] : log.starts[order + 1]]:
+                partner_counts[partner] += 1
     for order in run:
+        if not log.unverified[order]:
+            continue
         for partner in log.codes[log.starts[order] : log.starts[order + 1]]:
             count = partner_counts[partner]
             partner_counts[partner] = 0
