@@ -24,20 +24,22 @@ class Rendered(NamedTuple):
     html: str
 
 
-def link(suggestion: Suggestion, site: str, placement: str = "email") -> str:
+def link(suggestion: Suggestion, site: str, placement: str = "email", channel: Any = None) -> str:
     """The address to put in an e-mail. `site` is the shop's own, such as "https://shop.example"."""
     parts = urlsplit(site)
     if parts.scheme not in ("http", "https") or not parts.netloc:
         raise ValueError(f'site must be an address such as "https://shop.example", not {site!r}.')
     address: str = suggestion.product.get_absolute_url()
     if config().track:
-        signed = token(suggestion.product, suggestion.source, placement, suggestion.because)
+        signed = token(suggestion.product, suggestion.source, placement, suggestion.because, channel)
         address = reverse("recommendations:click", args=[signed])
     return urljoin(site, address)
 
 
-def render(suggestions: Sequence[Suggestion], site: str, placement: str = "email") -> Rendered:
-    cards = {each.entry.key: (each, link(each, site, placement)) for each in suggestions}
+def render(
+    suggestions: Sequence[Suggestion], site: str, placement: str = "email", channel: Any = None
+) -> Rendered:
+    cards = {each.entry.key: (each, link(each, site, placement, channel)) for each in suggestions}
     grouped = groups([each.entry for each in suggestions])
     context = {
         "site": site,

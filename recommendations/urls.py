@@ -1,6 +1,6 @@
 from django.urls import path
 
-from recommendations.api import events, fragment, public, redirect, staff
+from recommendations.api import events, fragment, public, redirect, staff, visit
 
 app_name = "recommendations"
 urlpatterns = [
@@ -10,6 +10,7 @@ urlpatterns = [
     path("recommendations/events/", events.EventsView.as_view(), name="events"),
     path("recommendations/fragment/", fragment.FragmentView.as_view(), name="fragment"),
     path("recommendations/click/<str:token>/", redirect.click, name="click"),
+    path("recommendations/visit/", visit.visit, name="visit"),
     path("rules/", staff.RuleList.as_view(), name="rules"),
     path("runs/", staff.RunList.as_view(), name="runs"),
 ]

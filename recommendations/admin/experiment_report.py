@@ -43,7 +43,7 @@ def report(experiment: Experiment) -> dict[str, Any]:
 
 def _sentence(experiment: Experiment, look: Look) -> str:
     if look.revenue is None or look.verdict is Verdict.UNDECIDED:
-        return _wait(experiment, look) if experiment.is_running else _("It ended without a clear difference.")
+        return _wait(experiment, look) if experiment.is_running else _without_answer(look)
     low, estimate, high = look.revenue
     if look.verdict is Verdict.BETTER:
         text = _(
@@ -57,6 +57,20 @@ def _sentence(experiment: Experiment, look: Look) -> str:
     return text.format(size=percent(abs(estimate)), least=percent(least), most=percent(most))
 
 
+def _without_answer(look: Look) -> str:
+    if look.revenue is None:
+        text = _(
+            "It ended too early to compare the groups, so it says nothing about suggestions. "
+            "A comparison needs {least} buyers in each group."
+        )
+        return text.format(least=number(LEAST_BUYERS))
+    text = _(
+        "It ended without an answer: visitors who see suggestions may spend anything from {less} less "
+        "to {more} more."
+    )
+    return text.format(less=percent(-look.revenue.low), more=percent(look.revenue.high))
+
+
 def _wait(experiment: Experiment, look: Look) -> str:
     now = timezone.now()
     for effect in EFFECTS:
@@ -67,12 +81,13 @@ def _wait(experiment: Experiment, look: Look) -> str:
             days = math.ceil((now - experiment.started_at) / DAY * (growth - 1))
             if days > (experiment.ends_at - now) / DAY:
                 text = _(
-                    "Too early to tell, and at this rate a difference of {size} will not show before the end."
+                    "Too early to tell, and at this rate a difference of {size} is unlikely to show "
+                    "before the end."
                 )
             else:
                 text = ngettext(
-                    "Too early to tell: a difference of {size} would show in about {days} more day.",
-                    "Too early to tell: a difference of {size} would show in about {days} more days.",
+                    "Too early to tell: a difference of {size} would probably show in {days} more day.",
+                    "Too early to tell: a difference of {size} would probably show in {days} more days.",
                     days,
                 )
             return text.format(size=percent(effect), days=number(days))
@@ -85,7 +100,7 @@ def _split_warning(experiment: Experiment, look: Look) -> str:
         return ""
     text = _(
         "Do not trust this result: {found} of the visitors are in the holdout group, not {share}. "
-        "Ask a developer whether pages fail for one group."
+        "Ask a developer whether pages fail for one group, or an app does not report its visitors."
     )
     visitors = look.shown.visitors + look.held_out.visitors
     return text.format(found=rate(look.held_out.visitors, visitors), share=percent(share))

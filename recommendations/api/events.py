@@ -36,6 +36,13 @@ class EventsSerializer(serializers.Serializer[Any]):
     impressions = serializers.ListField(child=TokenField(), max_length=MAX_TOKENS, default=list)
     clicks = serializers.ListField(child=TokenField(), max_length=MAX_TOKENS, default=list)
 
+    def validate(self, attrs: Any) -> Any:
+        """A misspelt key would otherwise lose its events without a word."""
+        if unknown := self.initial_data.keys() - self.fields.keys():
+            message = _('Unknown key. Send "impressions", "clicks" or both.')
+            raise serializers.ValidationError({key[:50]: [message] for key in sorted(unknown)})
+        return attrs
+
 
 def _is_too_large(request: Request) -> bool:
     """Without parsing. No token holds a comma or a bracket, so those count the values and their depth."""

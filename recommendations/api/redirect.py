@@ -1,5 +1,7 @@
 """Where the links in e-mail lead."""
 
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
 from django.contrib.auth.decorators import login_not_required
 from django.core.signing import BadSignature
 from django.db import transaction
@@ -28,8 +30,18 @@ def click(request: HttpRequest, token: str) -> HttpResponse:
         product = None
     if product is None or not hasattr(product, "get_absolute_url"):
         raise Http404("This link leads to no product of the shop.")
-    response = HttpResponseRedirect(product.get_absolute_url())
-    if config().track and request.method == "GET":  # link checkers ask with HEAD
+    response = HttpResponseRedirect(_with_campaign(product.get_absolute_url(), request))
+    if config().track:
         with contained("Counting a click"):
-            record_events(request, response, [], [shown])
+            record_events(request, response, [], [shown], in_email=True)
     return response
+
+
+def _with_campaign(address: str, request: HttpRequest) -> str:
+    """Pass on the `utm_` parameters that a mailing service added to the link, for the shop's analytics."""
+    campaign = {name: value for name, value in request.GET.items() if name.lower().startswith("utm_")}
+    if not campaign:
+        return address
+    parts = urlsplit(address)
+    own = [pair for pair in parse_qsl(parts.query, keep_blank_values=True) if pair[0] not in campaign]
+    return parts._replace(query=urlencode([*own, *campaign.items()])).geturl()

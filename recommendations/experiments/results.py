@@ -9,7 +9,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from recommendations.experiments.statistics import Figures, Look, Orders, daily_looks
-from recommendations.host.orders import standing
+from recommendations.host.orders import uncounted
 from recommendations.models import Experiment, Visitor, VisitorOrder
 from recommendations.models.totals import shop_day
 
@@ -32,12 +32,12 @@ def looks(experiment: Experiment) -> list[Look]:
     for day, held_out, count in visitors.annotate(count=Count("*")):
         arrivals[place(day), int(held_out)] += count
 
-    counts = standing(order for order, *_ in rows).counts
+    lost = set(uncounted((order, product) for order, *_, amounts in rows for product in amounts))
     buyers: dict[int, int] = {}
     orders = [
         (place(day), buyers.setdefault(visitor, len(buyers)), held_out, sum(kept))
         for order, day, visitor, held_out, amounts in rows
-        if (kept := [amount for product, amount in amounts.items() if counts(order, product)])
+        if (kept := [amount for product, amount in amounts.items() if (order, product) not in lost])
     ]
     table = np.array(orders, [("day", "i8"), ("buyer", "i8"), ("held_out", "?"), ("amount", "f8")])
     return daily_looks(arrivals, Orders(*(table[name] for name in Orders._fields)))

@@ -7,6 +7,7 @@ mixture, for the logarithm of the ratio of the two groups' means.
 import math
 from dataclasses import dataclass
 from enum import Enum, auto
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ LIKELY_EFFECT = 0.1  # the mixture's spread: differences of about this size are 
 LEAST_BUYERS = 25  # in each group, before a normal approximation is trusted
 CAPPED_SHARE, LEAST_CAPPED = 0.01, 3
 SPLIT_ERROR_RATE = 0.001
+POWER = 0.8  # the chance that "would probably show" stands for
 
 
 class Moments(NamedTuple):
@@ -113,12 +115,12 @@ class Look:
         return min(self.shown.buyers, self.held_out.buyers)
 
     def growth_needed(self, effect: float) -> float | None:
-        """How many times today's visitors it takes until a difference of this size would be called."""
+        """How many times today's visitors it takes until a difference of this size would probably show."""
         if min(self.shown.capped, self.held_out.capped) <= 0:
             return None
         variance = _variance(self.shown.spending, self.held_out.spending)
         growth = max(LEAST_BUYERS / self._fewest_buyers, 1)
-        while _radius(variance / growth) > math.log1p(effect):
+        while detectable_gain(variance / growth) > effect:
             growth *= 1.02
         return growth
 
@@ -146,6 +148,11 @@ def _radius(variance: float) -> float:
     return math.sqrt(variance * (1 + 1 / information) * math.log((1 + information) / ERROR_RATE**2))
 
 
+def detectable_gain(variance: float) -> float:
+    """The smallest true gain that would probably be called, given the variance of the log ratio."""
+    return math.expm1(min(_radius(variance) + NormalDist().inv_cdf(POWER) * math.sqrt(variance), 100))
+
+
 def _log_beta(a: float, b: float) -> float:
     return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
 
@@ -170,7 +177,7 @@ def daily_looks(arrivals: NDArray[np.int64], orders: Orders) -> list[Look]:
         new = orders.day == day
         np.add.at(spent, orders.buyer[new], orders.amount[new])
         np.add.at(placed, orders.buyer[new], 1)
-        cap = _cap(spent[placed > 0])
+        cap = cap_of(spent[placed > 0])
         shown, out = (
             _figures(count, spent[members], placed[members], cap)
             for count, members in zip(visitors, (~held_out, held_out), strict=True)
@@ -179,7 +186,7 @@ def daily_looks(arrivals: NDArray[np.int64], orders: Orders) -> list[Look]:
     return looks
 
 
-def _cap(spent: NDArray[np.float64]) -> float:
+def cap_of(spent: NDArray[np.float64]) -> float:
     """One wholesale order must not decide the result. The cap is blind to the groups, so favours neither."""
     if len(spent) <= 2 * LEAST_CAPPED:
         return float(spent.max(initial=0))

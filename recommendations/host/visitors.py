@@ -1,41 +1,60 @@
-"""Who is asking, and what we may remember about them."""
+"""What kind of client is asking, and what we may remember about it."""
 
+import re
 from datetime import timedelta
-from functools import lru_cache
 from typing import Any
 
-from crawleruseragents import CRAWLER_USER_AGENTS_DATA, matching_crawlers
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
+from recommendations.host import staff
 from recommendations.host.settings import config
 from recommendations.host.undocumented import django_request
 
-# Apps, storefront servers and shopping agents use these on a shopper's behalf.
-HTTP_LIBRARY, AUTOMATED_BROWSER = "http-library", "browser-automation"
-
-
-@lru_cache(maxsize=2000)
-def _kinds(agent: str) -> frozenset[str]:
-    return frozenset(tag for row in matching_crawlers(agent) for tag in CRAWLER_USER_AGENTS_DATA[row]["tags"])
-
-
-def _robot_kinds(request: HttpRequest) -> frozenset[str]:
-    return _kinds(request.headers.get("User-Agent", "")[:500])
+# Search engines run scripts and keep cookies as a browser does, but they announce themselves, usually as
+# "(compatible; Examplebot/2.1; +https://example.com/bot)". No browser's User-Agent has any of these parts.
+CRAWLER = re.compile(r"https?://|compatible;|spider", re.IGNORECASE)
+FORM_TYPES = ("", "application/x-www-form-urlencoded", "multipart/form-data", "text/plain")
 
 
 def is_crawler(request: HttpRequest) -> bool:
-    return bool(_robot_kinds(request) - {HTTP_LIBRARY, AUTOMATED_BROWSER})
+    return bool(CRAWLER.search(request.headers.get("User-Agent", "")))
 
 
-def keeps_cookies(request: HttpRequest) -> bool:
-    """Whether a cookie set now is likely to come back."""
-    headers = request.headers
-    from_other_site = (
-        headers.get("Sec-Fetch-Site") == "cross-site" and headers.get("Sec-Fetch-Dest") == "empty"
+def is_unseen(request: HttpRequest) -> bool:
+    """Whether the answer may never be looked at: a HEAD request, a prefetch or a link preview."""
+    purposes = (
+        request.headers.get(name, "") for name in ("Sec-Purpose", "Purpose", "X-Purpose", "X-Sec-Purpose")
     )
-    withheld = _same_site() != "None" or headers.get("Sec-Fetch-Storage-Access") != "active"
-    return not (from_other_site and withheld) and not _robot_kinds(request) - {AUTOMATED_BROWSER}
+    return request.method == "HEAD" or any(purposes)
+
+
+def is_program(request: HttpRequest) -> bool:
+    """Whether the client presents itself as something other than a browser, such as an app or a server."""
+    agent = request.headers.get("User-Agent", "")
+    wants_page = "text/html" in request.headers.get("Accept", "")
+    return bool(agent) and not ("Mozilla/" in agent or wants_page or "Sec-Fetch-Site" in request.headers)
+
+
+def may_withhold_cookies(request: HttpRequest) -> bool:
+    """Whether a browser could have a cookie of ours and have left it out of this request.
+
+    It does so when another site posts a form to the shop, as a payment gateway does, or loads the shop from a
+    script or in a frame.
+    """
+    headers = request.headers
+    if "Sec-Fetch-Site" not in headers:  # an old browser, plain HTTP, or a proxy that drops the header
+        return request.method == "POST" and request.content_type in FORM_TYPES
+    if headers["Sec-Fetch-Site"] != "cross-site":
+        return False
+    follows_link = request.method == "GET" and headers.get("Sec-Fetch-Dest") == "document"
+    is_allowed = _same_site() == "None" and headers.get("Sec-Fetch-Storage-Access") == "active"
+    return not (follows_link or is_allowed)
+
+
+def is_staff(request: HttpRequest) -> bool:
+    user = getattr(django_request(request), "user", None)
+    return getattr(user, "is_staff", False) or staff.may(user, "recommendations.view_experiment")
 
 
 def consents(request: HttpRequest) -> bool:

@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from recommendations.models.fields import KeyField
+from recommendations.models.primary import PrimaryManager
 
 LONGEST = timedelta(days=180)
 
@@ -34,6 +35,8 @@ class Experiment(models.Model):
     # The figures of each day, stored when the rows about visitors are deleted.
     days = models.JSONField(null=True, editable=False)
 
+    objects = PrimaryManager["Experiment"]()
+
     class Meta:
         verbose_name = _("experiment")
         verbose_name_plural = _("experiments")
@@ -52,13 +55,15 @@ class Experiment(models.Model):
 
 
 class Visitor(models.Model):
-    """A browser that reached a place for suggestions during an experiment. Its cookie holds the random id."""
+    """A browser that was given a group and sent its cookie back. The cookie holds the random id."""
 
     id = models.BigIntegerField(primary_key=True)
     # No constraint, here or below: checking one would lock the row that it points at.
     experiment = models.ForeignKey(Experiment, models.CASCADE, db_constraint=False, db_index=False)
     day = models.DateField()
     held_out = models.BooleanField()
+
+    objects = PrimaryManager["Visitor"]()
 
     class Meta:
         default_permissions = ()
@@ -74,9 +79,27 @@ class VisitorOrder(models.Model):
     order = KeyField(max_length=255, null=True)  # type: ignore[misc]  # null if the host did not name it
     amounts = models.JSONField()  # by product key; under "" for lines without a product
 
+    objects = PrimaryManager["VisitorOrder"]()
+
     class Meta:
         default_permissions = ()
         constraints = (models.UniqueConstraint(fields=("order",), name="recommendations_order_once"),)
 
     def __str__(self) -> str:
         return f"{self.day} {self.order}"
+
+
+class OrderTotal(models.Model):
+    """What one recent order was worth, and nothing else about it.
+
+    The more these totals vary, the longer an experiment has to run.
+    """
+
+    day = models.DateField(db_index=True)
+    amount = models.FloatField()
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"{self.day} {self.amount}"

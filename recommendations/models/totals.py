@@ -5,6 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from recommendations.models.fields import KeyField, KeysField
+from recommendations.models.primary import PrimaryManager
 
 
 def shop_day(moment: datetime | None = None) -> date:
@@ -17,9 +18,12 @@ class DailyTotal(models.Model):
 
     day = models.DateField(_("day"))
     placement = models.CharField(_("placement"), max_length=50)
-    source = models.CharField(_("source"), max_length=10)
+    source = models.CharField(_("source"), max_length=20)
+    channel = KeyField(_("channel"), max_length=255, blank=True, default="")
     impressions = models.PositiveBigIntegerField(_("impressions"), default=0)
     clicks = models.PositiveBigIntegerField(_("clicks"), default=0)
+    # The part of `clicks` that came from e-mail, where no impression can be counted.
+    email_clicks = models.PositiveBigIntegerField(_("clicks in e-mail"), default=0)
     # Counted by version 0.1.0. Later purchases are `Sale` rows, which follow their orders.
     purchases = models.PositiveBigIntegerField(_("purchases after a click"), default=0)
     revenue = models.DecimalField(_("attributed revenue"), max_digits=18, decimal_places=2, default=0)
@@ -29,7 +33,9 @@ class DailyTotal(models.Model):
         verbose_name_plural = _("sales report")
         default_permissions = ("view",)
         constraints = (
-            models.UniqueConstraint(fields=("day", "placement", "source"), name="recommendations_one_total"),
+            models.UniqueConstraint(
+                fields=("day", "placement", "source", "channel"), name="recommendations_one_total"
+            ),
         )
 
     def __str__(self) -> str:
@@ -41,7 +47,8 @@ class Suggested(models.Model):
 
     product = KeyField(max_length=255)
     placement = models.CharField(max_length=50)
-    source = models.CharField(max_length=10)
+    source = models.CharField(max_length=20)
+    channel = KeyField(max_length=255, blank=True, default="")
     because = KeysField()  # the antecedent of the rule behind it
 
     class Meta:
@@ -51,11 +58,13 @@ class Suggested(models.Model):
 class Click(Suggested):
     """Kept for a few days, so that it counts once and a purchase can be credited to it."""
 
-    id = models.CharField(primary_key=True, max_length=32)  # a digest of the browser, the token and the day
+    id = models.CharField(primary_key=True, max_length=32)  # a digest of who clicked, the token and the day
     browser = models.CharField(max_length=32, db_index=True)  # the pseudonym in its cookie
     # In seconds since 1970.
     shown_at = models.FloatField()
     clicked_at = models.FloatField(db_index=True)
+
+    objects = PrimaryManager["Click"]()
 
     class Meta:
         default_permissions = ()
@@ -65,12 +74,14 @@ class Click(Suggested):
 
 
 class Sale(Suggested):
-    """A product bought after a click. Checkouts only insert these, so they never wait for each other."""
+    """A product bought after a click. Each has its own row, so checkouts never wait for each other."""
 
     day = models.DateField(db_index=True)
     click = models.CharField(max_length=32)
     order = KeyField(max_length=255, blank=True)  # blank if the host did not name it
     revenue = models.DecimalField(max_digits=14, decimal_places=2)
+
+    objects = PrimaryManager["Sale"]()
 
     class Meta:
         default_permissions = ()

@@ -14,15 +14,17 @@ from django.db import router, transaction
 from django.db.models import DecimalField
 from django.http import HttpRequest
 
-from recommendations.experiments.assignment import assignment_of
+from recommendations.experiments.assignment import Assignment, assignment_of, count
 from recommendations.host import visitors
 from recommendations.host.catalogue import rolled_up
 from recommendations.host.guards import contained
 from recommendations.host.orders import order_key
 from recommendations.host.settings import config
 from recommendations.models import Click, Experiment, Sale, Visitor, VisitorOrder
+from recommendations.models.experiments import OrderTotal
 from recommendations.models.totals import shop_day
 from recommendations.tracking.clicks import CLICK_EARNS_FOR, browser_of
+from recommendations.tracking.sales import CLICKS_KEPT, settle
 
 logger = logging.getLogger(__name__)
 
@@ -37,13 +39,17 @@ class Shopper(NamedTuple):
     browser: str
     visitor: int | None
     at: float
+    joins: int | None = None  # the experiment, if this order is the first sign that the visitor keeps cookies
+    consents: bool = True
 
     @classmethod
     def of(cls, request: HttpRequest) -> "Shopper":
         if not visitors.consents(request):
-            return cls("", None, time.time())
-        assignment = assignment_of(request)
-        return cls(browser_of(request), assignment.visitor if assignment else None, time.time())
+            return cls("", None, time.time(), consents=False)
+        if not (assignment := assignment_of(request)):
+            return cls(browser_of(request), None, time.time())
+        joins = None if assignment.is_counted else assignment.experiment
+        return cls(browser_of(request), assignment.visitor, time.time(), joins)
 
 
 @dataclass
@@ -69,11 +75,17 @@ def record_purchase(request: HttpRequest | str, lines: Iterable[Sequence[Any]], 
         return
     with contained("Counting a purchase"):
         shopper = _shopper(request)
-        if shopper.browser or shopper.visitor is not None:
-            bought, key = _by_product(lines), "" if order is None else order_key(order)
-            # After the commit, as a failed order is no sale.
-            database = router.db_for_write(config().product_class)
-            transaction.on_commit(lambda: _store(shopper, bought, key), database)
+        if not shopper.consents:
+            return
+        bought, key = _by_product(lines), "" if order is None else order_key(order)
+        database = router.db_for_write(config().product_class)
+        # The rest waits for the commit, as a failed order is no sale. But the order's group must be known to
+        # whatever runs at the commit, such as its e-mail, so it is written with the order where it can be.
+        if database == router.db_for_write(VisitorOrder):
+            _count_for_group(shopper, bought, key)
+        else:
+            transaction.on_commit(lambda: _count_for_group(shopper, bought, key), database)
+        transaction.on_commit(lambda: _count_sales(shopper, bought, key), database)
 
 
 def _shopper(request: HttpRequest | str) -> Shopper:
@@ -81,8 +93,9 @@ def _shopper(request: HttpRequest | str) -> Shopper:
         return Shopper(*signing.Signer(salt=SALT).unsign_object(request))
     if not request.COOKIES:
         logger.warning(
-            "record_purchase() got a request without cookies, so the order was not counted. In a webhook, "
-            "give it the shopper_reference() that you kept from the shopper's own request."
+            "record_purchase() got a request without cookies, so the order was not counted. In a webhook "
+            "or a payment gateway's POST, give it the shopper_reference() that you kept from the shopper's "
+            "own request."
         )
     return Shopper.of(request)
 
@@ -99,16 +112,29 @@ def _by_product(lines: Iterable[Sequence[Any]]) -> dict[str, Bought]:
     return bought
 
 
-def _store(shopper: Shopper, bought: dict[str, Bought], order: str) -> None:
+def _count_for_group(shopper: Shopper, bought: dict[str, Bought], order: str) -> None:
+    if shopper.visitor is None:
+        return
     with contained("Counting a purchase"):
-        if shopper.browser:
-            Sale.objects.bulk_create(_sales(shopper, bought, order), ignore_conflicts=True)
-        taking_part = Visitor.objects.filter(experiment__in=Experiment.running())
-        if shopper.visitor is not None and taking_part.filter(pk=shopper.visitor).exists():
+        if shopper.joins is not None:
+            count(Assignment(shopper.joins, shopper.visitor))
+        if Visitor.objects.filter(pk=shopper.visitor, experiment__in=Experiment.running()).exists():
             amounts = {key: float(each.amount) for key, each in bought.items()}
             named: Any = order or None  # nulls do not conflict
             row = VisitorOrder(visitor_id=shopper.visitor, day=shop_day(), order=named, amounts=amounts)
             VisitorOrder.objects.bulk_create([row], ignore_conflicts=True)
+
+
+def _count_sales(shopper: Shopper, bought: dict[str, Bought], order: str) -> None:
+    with contained("Counting a purchase"):
+        if shopper.browser and (sales := _sales(shopper, bought, order)):
+            if order:  # it may have been recorded before, and credited to other clicks
+                earlier = Sale.objects.filter(order=order, day__gte=shop_day() - CLICKS_KEPT)
+                credited = set(earlier.values_list("product", flat=True))
+                sales = [sale for sale in sales if sale.product not in credited]
+            Sale.objects.bulk_create(sales, ignore_conflicts=True)
+            settle(Sale.objects.filter(click__in=[sale.click for sale in sales]))
+        OrderTotal.objects.create(day=shop_day(), amount=float(sum(each.amount for each in bought.values())))
 
 
 def _sales(shopper: Shopper, bought: dict[str, Bought], order: str) -> list[Sale]:
@@ -126,6 +152,7 @@ def _sales(shopper: Shopper, bought: dict[str, Bought], order: str) -> list[Sale
             product=key,
             placement=click.placement,
             source=click.source,
+            channel=click.channel,
             because=click.because,
             day=shop_day(),
             click=click.id,

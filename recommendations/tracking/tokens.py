@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from django.core import signing
 
 from recommendations.host.keys import key_of
+from recommendations.models.fields import KEY_LENGTH
 
 SALT = "alsobought.token"
 TOKEN_LASTS = timedelta(days=7)  # long enough for a cached page
 PLACEMENT_LENGTH = 50
+SOURCE_LENGTH = 20
 
 
 class Shown(NamedTuple):
@@ -22,13 +24,22 @@ class Shown(NamedTuple):
     source: str
     because: Sequence[str] = ()
     at: float = 0
+    channel: str = ""
 
 
-def token(product: Any, source: str, placement: str, because: Iterable[Any] = ()) -> str:
-    """`because` is the suggestion's own: with it, a sale is credited to the rule."""
-    keys = list(map(key_of, because)) if source == "rule" else []
+def token(product: Any, source: str, placement: str, because: Iterable[Any] = (), channel: Any = None) -> str:
+    """A signed note that this product was suggested, for the browser to send back.
+
+    `because` is the suggestion's own: with it, a sale is credited to the rule. `channel` is a channel or
+    its key.
+    """
     shown = Shown(
-        str(product.pk), str(placement)[:PLACEMENT_LENGTH], str(source), keys, round(time.time(), 3)
+        product=str(product.pk),
+        placement=str(placement)[:PLACEMENT_LENGTH],
+        source=str(source)[:SOURCE_LENGTH],
+        because=list(map(key_of, because)) if source == "rule" else [],
+        at=round(time.time(), 3),
+        channel="" if channel is None else str(getattr(channel, "pk", channel))[:KEY_LENGTH],
     )
     return signing.dumps(shown, salt=SALT)
 

@@ -26,7 +26,7 @@ from recommendations.models.totals import shop_day
 from recommendations.serving import cache
 from recommendations.suggestions import suggest
 from recommendations.tracking import record_purchase
-from recommendations.tracking.sales import entries
+from recommendations.tracking.sales import Report, Totals
 
 API = "/api/recommendations/"
 ADMIN = "/admin/recommendations/"
@@ -215,11 +215,8 @@ class AnyShop(Host):
             ]
             for order in (min(orders[0] - orders[1]), min(orders[1])):
                 record_purchase(client.get(API).wsgi_request, sold, order=order)
-        assert [entry[3:7] for entry in entries(shop_day(), shop_day())] == [
-            (1, 1, 0, 0),
-            (0, 0, 1, Decimal("4.50")),
-        ]
-        assert entries(shop_day(), shop_day())[1].order == str(order)
+        [counted] = Report(shop_day(), shop_day()).totals().values()
+        assert counted == Totals(impressions=1, clicks=1, purchases=1, revenue=Decimal("4.50"))
 
     def test_every_page_of_the_admin_opens(self, admin_client, store, products):
         tea = products["tea"]

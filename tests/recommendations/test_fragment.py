@@ -143,6 +143,7 @@ def test_behind_cache_page(page, browser, ann, tea_shop, client, live_server):
     held_out = browser.new_page()
     open_loaded(held_out, address, 2)
     expect(held_out.locator(".alsobought")).to_have_count(0)
+    wait_until(Visitor.objects.exists)
     assert (Visitor.objects.count(), len(renderings)) == (1, 1)
 
 

@@ -1,13 +1,17 @@
+import contextvars
 import re
 from datetime import timedelta
 
 import pytest
+from django.db import transaction
+from django.http import JsonResponse
 from django.test import Client
+from django.urls import include, path
 from django.utils import timezone
 
 from recommendations import mail
 from recommendations.experiments import lifecycle
-from recommendations.models import Click, Experiment, Sale, Visitor, VisitorOrder
+from recommendations.models import Click, DailyTotal, Experiment, Sale, Visitor, VisitorOrder
 from recommendations.suggestions import suggest
 from recommendations.tracking import record_purchase
 from shop.models import Order, Product
@@ -15,6 +19,24 @@ from tests.hosts import manual
 from tests.recommendations.test_tracking import GOOGLEBOT, checkout_request, totals
 
 SITE = "https://shop.example"
+
+
+def pay(request, pk):
+    order, suggested = Order.objects.get(pk=pk), []
+
+    def send():
+        suggested.append(len(mail.suggest_for_order(order, order.lines.all())))
+
+    with transaction.atomic():
+        if request.POST["when"] == "before the order is recorded":
+            send()
+        else:
+            transaction.on_commit(lambda: contextvars.Context().run(send))  # a worker knows no request
+        record_purchase(request, [(order.lines.get().product, 5)], order=order)
+    return JsonResponse({"suggested": suggested})
+
+
+urlpatterns = [path("pay/<int:pk>/", pay), path("", include("shop.urls"))]
 
 
 @pytest.fixture
@@ -57,6 +79,7 @@ def test_the_how_to(order, send_thanks, tea_shop, client, django_capture_on_comm
     with django_capture_on_commit_callbacks(execute=True):
         record_purchase(checkout_request(client), [(honey, 4)])
     assert totals() == {("email", "rule"): (0, 1, 1, 4)}
+    assert DailyTotal.objects.get().email_clicks == 1
     assert Sale.objects.get().because == (str(tea_shop["tea"].pk),)
 
 
@@ -77,6 +100,24 @@ def test_the_holdout_groups_email(order, send_thanks, holdout):
     assert not re.search("also bought|\ntea\n", text)
     lifecycle.stop(experiment)
     assert "also bought" in send_thanks(order)[0]
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.urls(__name__)
+@pytest.mark.parametrize("when", ["in a worker at the commit", "before the order is recorded"])
+def test_a_held_out_buyer_gets_no_suggestions_whichever_runs_first(order, client, when):
+    lifecycle.start(Experiment(name="x", percent=100))
+    client.get(order.lines.get().product.get_absolute_url())
+    assert client.post(f"/pay/{order.pk}/", {"when": when}).json() == {"suggested": [0]}
+    assert mail.suggest_for_order(order.pk - 1, order.lines.all())
+
+
+def test_a_link_passes_on_utm_parameters(link, tea_shop, client, monkeypatch):
+    query = {"utm_source": "a&b", "utm_campaign": "spring", "next": "/x/"}
+    passed = "utm_source=a%26b&utm_campaign=spring"
+    assert client.get(link, query)["Location"] == f"{tea_shop['honey'].get_absolute_url()}?{passed}"
+    monkeypatch.setattr(Product, "get_absolute_url", lambda product: "/p?id=1&utm_source=own#top")
+    assert client.get(link, query)["Location"] == f"/p?id=1&{passed}#top"
 
 
 def test_a_link_leads_only_to_its_product(link, tea_shop, client):

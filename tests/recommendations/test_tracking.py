@@ -2,13 +2,14 @@ import re
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 import pytest
 from django.core import signing
-from django.db import connection, transaction
+from django.db import connection, connections, transaction
 from django.template import Context, Template
 from django.test import Client, RequestFactory
 from django.test.utils import CaptureQueriesContext
@@ -20,12 +21,16 @@ from recommendations.runs.pipeline import mine
 from recommendations.runs.retention import expire
 from recommendations.tracking import record_purchase, shopper_reference, token
 from recommendations.tracking.clicks import COOKIE
-from recommendations.tracking.sales import entries
+from recommendations.tracking.sales import Report, Totals
 from shop.models import Order, OrderLine
 from tests.servers import wait_until
 
 EVENTS = "/api/recommendations/events/"
 GOOGLEBOT = "Mozilla/5.0 (compatible; Googlebot/2.1; +http://www.google.com/bot.html)"
+FACEBOOK_APP = (
+    "Mozilla/5.0 (Linux; Android 14; Pixel 8; wv) AppleWebKit/537.36 (KHTML, like Gecko) Version/4.0 "
+    "Chrome/125.0.6422.165 Mobile Safari/537.36 [FB_IAB/FB4A;FBAV/467.1.0.52.83;IABMV/1;] MetaIAB Facebook"
+)
 
 
 @pytest.fixture(autouse=True)
@@ -35,14 +40,41 @@ def tracked(configure):
 
 def totals():
     """Impressions, clicks, purchases and revenue, by placement and source."""
-    sums = defaultdict(lambda: (0, 0, 0, 0))
-    for entry in entries(shop_day() - timedelta(30), shop_day()):
-        sums[entry[1:3]] = tuple(map(sum, zip(sums[entry[1:3]], entry[3:7], strict=True)))
-    return dict(sums)
+    sums = defaultdict(Totals)
+    for (_, *row), each in Report(shop_day() - timedelta(30), shop_day()).totals().items():
+        sums[tuple(row)] += each
+    return {row: (t.impressions, t.clicks, t.purchases, t.revenue) for row, t in sums.items()}
 
 
 def revenue():
     return sum(row[3] for row in totals().values())
+
+
+class ReadsFromReplica:
+    def db_for_read(self, model, **hints):
+        return "replica"
+
+    def db_for_write(self, model, **hints):
+        return "default"
+
+
+@contextmanager
+def lagging_replica(settings):
+    """Reads go to a second connection, which goes on seeing the database as it is now."""
+    replica = connections["replica"] = connection.copy("replica")
+    with replica.cursor() as cursor:
+        if replica.vendor != "sqlite":
+            scope = "SESSION CHARACTERISTICS AS" if replica.vendor == "postgresql" else "SESSION"
+            cursor.execute(f"SET {scope} TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        cursor.execute("BEGIN")
+        cursor.execute("SELECT COUNT(*) FROM shop_order")
+    settings.DATABASE_ROUTERS = [ReadsFromReplica()]
+    try:
+        yield
+    finally:
+        settings.DATABASE_ROUTERS = []
+        replica.close()
+        del connections["replica"]
 
 
 def has_consented(request):
@@ -135,6 +167,24 @@ def test_a_replay_counts_once_with_cookies_or_without(tea_shop, client):
     assert totals() == {("product", "rule"): (1, 1, 0, 0)}
 
 
+def test_made_up_cookies_do_not_repeat_a_click(tea_shop, time_machine):
+    time_machine.move_to(timezone.now().replace(hour=12))
+    tokens = [token(product, "rule", "product") for product in tea_shop.values()]
+    for attempt in range(20):
+        client = Client()
+        client.cookies[COOKIE] = f"{attempt:032x}" + ":signature" * (attempt % 2)
+        tokens = tokens[1:] + tokens[:1]
+        post(client, clicks=tokens)
+        time_machine.shift(100)
+    assert totals()["product", "rule"][1] == Click.objects.count() == len(tokens)
+
+
+def test_an_unknown_key_is_named_and_nothing_is_counted(tea_shop, client):
+    tokens = [token(tea_shop["honey"], "rule", "product")]
+    response = post(client, impressions=tokens, click=tokens)
+    assert (response.status_code, list(response.json()), totals()) == (400, ["click"], {})
+
+
 def test_each_visitor_of_a_cached_page_counts(tea_shop):
     shown = token(tea_shop["honey"], "rule", "product")
     for address in ("192.0.2.1", "192.0.2.2"):
@@ -147,7 +197,10 @@ def test_a_token_of_the_first_release_still_counts(db, client):
     assert totals() == {("cart", "rule"): (0, 1, 0, 0)}
 
 
-@pytest.mark.parametrize(("agent", "counted"), [(GOOGLEBOT, 0), ("Bytespider", 0), ("okhttp/4.12.0", 1)])
+@pytest.mark.parametrize(
+    ("agent", "counted"),
+    [(GOOGLEBOT, 0), ("Bytespider", 0), ("okhttp/4.12.0", 1), (FACEBOOK_APP, 1), ("Amazon CloudFront", 1)],
+)
 def test_crawlers_are_left_out_and_apps_are_not(tea_shop, agent, counted):
     client, shown = Client(headers={"User-Agent": agent}), token(tea_shop["honey"], "rule", "product")
     assert post(client, impressions=[shown], clicks=[shown]).status_code == 204
@@ -218,12 +271,53 @@ class TestPurchases:
         honey.delete()
         assert revenue() == 5
 
-    def test_a_click_earns_the_first_order_that_stands(self, honey, orders, client):
+    def test_a_refund_does_not_pass_its_click_to_a_later_order(self, honey, orders, client):
         for order, amount in zip(orders, (5, 7), strict=True):
             record_purchase(checkout_request(client), [(honey, amount)], order=order)
+        Order.objects.filter(pk=orders[0].pk).update(status="refunded")
+        assert revenue() == 0
+
+    @pytest.mark.parametrize("paid", [0, 1])
+    @pytest.mark.parametrize("look", [revenue, expire])
+    def test_of_two_unpaid_orders_the_one_paid_first_takes_the_click(self, honey, orders, client, paid, look):
+        Order.objects.update(status="cancelled")
+        for order, amount in zip(orders, (5, 7), strict=True):
+            record_purchase(checkout_request(client), [(honey, amount)], order=order)
+        assert revenue() == 0
+        Order.objects.filter(pk=orders[paid].pk).update(status="placed")
+        look()
+        Order.objects.update(status="placed")
+        assert revenue() == (5, 7)[paid]
+        Order.objects.filter(pk=orders[paid].pk).update(status="refunded")
+        assert revenue() == 0
+
+    @pytest.mark.parametrize(("seconds", "earned"), [(0, 12), (1, 12), (29, 12), (61, 7)])
+    def test_a_second_click_before_the_first_ones_cookie_arrives(
+        self, tea_shop, time_machine, seconds, earned
+    ):
+        """A minute later it is taken for another shopper at the same address."""
+        time_machine.move_to(timezone.now().replace(second=29, microsecond=0), tick=False)
+        first, second = Client(), Client()
+        post(first, clicks=[token(tea_shop["honey"], "rule", "product")])
+        time_machine.shift(seconds)
+        post(second, clicks=[token(tea_shop["tea"], "rule", "product")])
+        record_purchase(checkout_request(second), [(tea_shop["honey"], 5), (tea_shop["tea"], 7)])
+        assert revenue() == earned
+
+    def test_a_purchase_whose_click_the_replica_has_yet_to_see(self, tea_shop, orders, client, settings):
+        with lagging_replica(settings):
+            post(client, clicks=[token(tea_shop["honey"], "rule", "product")])
+            assert not DailyTotal.objects.exists()
+            record_purchase(checkout_request(client), [(tea_shop["honey"], 5)], order=orders[0])
         assert revenue() == 5
-        Order.objects.filter(pk=orders[0].pk).update(status="cancelled")
-        assert revenue() == 7
+
+    def test_a_sale_belongs_to_the_channel_of_its_click(self, tea_shop, client):
+        for name, channel in [("honey", "de"), ("tea", None)]:
+            shown = [token(tea_shop[name], "similar", "product", channel=channel)]
+            post(client, impressions=shown, clicks=shown)
+        record_purchase(checkout_request(client), [(tea_shop["honey"], 5), (tea_shop["tea"], 7)])
+        assert list(Report(shop_day(), shop_day(), "de").totals().values()) == [Totals(1, 1, 0, 1, 5, 5)]
+        assert totals() == {("product", "similar"): (2, 2, 2, 12)}
 
     def test_an_order_recorded_again_after_another_click_counts_once(self, honey, orders, client):
         for _ in range(2):
@@ -281,8 +375,10 @@ class TestPurchases:
             post(client, clicks=[token(honey, "rule", "product")])
             time_machine.shift(600)
             record_purchase(checkout_request(client), [(honey, 5)], order=orders[0])
-        days = [[entry[4:7] for entry in entries(day, day)] for day in (eve, eve + timedelta(1))]
-        assert days == [[(1, 0, 0)], [(0, 1, 5)]]
+        days = {
+            day: (t.clicks, t.purchases) for (day, *_), t in Report(eve, eve + timedelta(1)).totals().items()
+        }
+        assert days == {eve: (1, 0), eve + timedelta(1): (0, 1)}
 
     def test_a_checkout_does_not_wait_for_the_totals(self, honey, orders, client):
         if not connection.features.has_select_for_update:

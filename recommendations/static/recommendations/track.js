@@ -3,34 +3,54 @@
   if (window.alsoboughtTracking) return; // every tag on the page includes this script
   window.alsoboughtTracking = true;
 
-  const address = document.currentScript.dataset.events;
   const SUGGESTION = "[data-alsobought]";
-  const reported = { impressions: new WeakSet(), clicks: new WeakSet() };
+  const TOKENS_AT_ONCE = 100; // the server takes 200, and browsers limit the size of a keepalive request
+  // By token, not by element: going back, Turbo and htmx show a copy of the page that was already counted.
+  const reported = { impressions: new Set(), clicks: new Set() };
+  const watched = new WeakMap(); // each element's token when it was last looked at
+  let address = document.currentScript?.dataset.events;
 
-  function fresh(kind, elements) {
-    const unreported = elements.filter((element) => !reported[kind].has(element));
-    unreported.forEach((element) => reported[kind].add(element));
-    return unreported.map((element) => element.dataset.alsobought);
+  function unreported(kind, elements) {
+    const tokens = elements.map((element) => element.dataset.alsobought);
+    return tokens.filter((token) => token && !reported[kind].has(token) && reported[kind].add(token));
   }
 
   function report(seen, clicked) {
-    const events = { impressions: fresh("impressions", seen), clicks: fresh("clicks", clicked) };
-    if (!events.impressions.length && !events.clicks.length) return;
-    fetch(address, {
-      method: "POST",
-      headers: { "Content-Type": "application/json" },
-      body: JSON.stringify(events),
-      credentials: "include", // the page may be on another origin than the shop
-      keepalive: true, // a click is leaving the page
-    }).catch(() => {});
+    // jQuery's .html() runs a copy of this script that has no attributes, and leaves the original in the page.
+    address ??= document.querySelector("script[data-events][src*='recommendations/track']")?.dataset.events;
+    if (!address) return;
+    const impressions = unreported("impressions", seen);
+    const clicks = unreported("clicks", clicked);
+    while (impressions.length || clicks.length) {
+      fetch(address, {
+        method: "POST",
+        headers: { "Content-Type": "application/json" },
+        body: JSON.stringify({
+          impressions: impressions.splice(0, TOKENS_AT_ONCE),
+          clicks: clicks.splice(0, TOKENS_AT_ONCE),
+        }),
+        credentials: "include", // the page may be on another origin than the shop
+        keepalive: true, // a click is leaving the page
+      }).catch(() => {});
+    }
   }
 
   const inView = new IntersectionObserver(
     (entries) => report(entries.filter((entry) => entry.isIntersecting).map((entry) => entry.target), []),
     { threshold: 0.5 },
   );
-  const watch = () => document.querySelectorAll(SUGGESTION).forEach((element) => inView.observe(element));
-  new MutationObserver(watch).observe(document.body, { childList: true, subtree: true });
+
+  function watch() {
+    for (const element of document.querySelectorAll(SUGGESTION)) {
+      if (watched.get(element) === element.dataset.alsobought) continue;
+      watched.set(element, element.dataset.alsobought);
+      inView.unobserve(element); // a morphing page gives an element that is already in view another product
+      inView.observe(element);
+    }
+  }
+  // The whole document, because Turbo replaces the body.
+  const changes = { childList: true, subtree: true, attributeFilter: ["data-alsobought"] };
+  new MutationObserver(watch).observe(document.documentElement, changes);
   watch();
 
   function onClick(event) {

@@ -1,3 +1,4 @@
+import tracemalloc
 from datetime import timedelta
 
 import pytest
@@ -5,6 +6,7 @@ from django.utils import timezone
 
 from recommendations.models import DailyTotal, Sale
 from shop.models import Order
+from tests.recommendations.admin.pages import text
 
 FIELDS = ("placement", "source", "impressions", "clicks", "purchases", "revenue")
 
@@ -33,9 +35,64 @@ def test_rates_by_placement_source_and_day(merchant, totals):
     assert "£120.50 of this was recorded without its order" in merchant.text("dailytotal/", days=7)
 
 
-def test_clicks_in_email_do_not_raise_the_click_rate(merchant, totals):
-    DailyTotal.objects.create(day=timezone.localdate(), placement="email", source="rule", clicks=900)
-    assert "Click rate 3.2% Shown: 2,500. Clicked: 980." in merchant.text("dailytotal/", days=7)
+def test_every_click_rate_agrees_with_the_counts_beside_it(merchant, totals):
+    today = {"day": timezone.localdate(), "source": "rule"}
+    DailyTotal.objects.create(placement="email", clicks=900, email_clicks=900, **today)
+    DailyTotal.objects.create(placement="home", clicks=20, **today)  # shown just before midnight
+    page = merchant.get("dailytotal/", days=7)
+    assert "Click rate 4.0% Shown: 2,500. Clicked: 100." in text(page)
+    assert "Clicked: 1,000, of which 900 in e-mail. Bought: 10." in text(page)
+    assert dict(page.context["tables"][1].rows)["Rules"][:4] == ["1,500", "70", "4.7%", "900"]
+
+
+def test_every_source_is_listed(merchant):
+    for clicks, source in enumerate(["own_shelf", "similar", "inferred"]):
+        DailyTotal.objects.create(day=timezone.localdate(), placement="product", source=source, clicks=clicks)
+    sources = merchant.get("dailytotal/").context["tables"][1]
+    assert [label for label, _ in sources.rows] == ["Likely partners", "Alternatives", "Own shelf"]
+
+
+def test_choosing_a_channel(merchant, totals):
+    assert "All channels" not in merchant.text("dailytotal/")
+    row = {"day": timezone.localdate(), "placement": "product", "source": "rule", "channel": "<de>"}
+    DailyTotal.objects.create(impressions=10, clicks=1, **row)
+    Sale.objects.create(product="1", click="a", revenue=3, **row)
+    assert "Attributed revenue £123.50" in merchant.text("dailytotal/", days=7)
+    page = merchant.get("dailytotal/", days=7, channel="<de>")
+    assert "Attributed revenue £3.00" in text(page)
+    assert 'href="?days=90&amp;channel=%3Cde%3E"' in page.text
+    assert "<de>" not in page.text
+    assert merchant.export("dailytotal/", channel="<de>")[1][1:] == [
+        "product",
+        "rule",
+        "10",
+        "1",
+        "1",
+        "3.00",
+    ]
+
+
+@pytest.mark.slow
+def test_many_sales_are_summed_without_being_loaded(merchant, place_orders):
+    tea = place_orders([["tea"]] * 3)["tea"]
+    kept, refunded, _ = Order.objects.order_by("pk")
+    Order.objects.filter(pk=refunded.pk).update(status="refunded")
+    sale = {
+        "day": timezone.localdate(),
+        "placement": "cart",
+        "source": "rule",
+        "product": tea.pk,
+        "revenue": 1,
+    }
+    orders = [kept.pk if number % 100 else refunded.pk for number in range(30_000)]
+    Sale.objects.bulk_create(Sale(click=number, order=order, **sale) for number, order in enumerate(orders))
+    merchant.get("dailytotal/")
+    tracemalloc.start()
+    page = merchant.text("dailytotal/")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert "Attributed revenue £29,700.00" in page
+    assert peak < 8_000_000
 
 
 def test_the_export(merchant, totals):

@@ -1,8 +1,18 @@
+import re
+
 import pytest
 from django.test import Client
 
 from recommendations.experiments import lifecycle
 from recommendations.models import Experiment, Visitor
+
+
+def open_page(client, address, **options):
+    """As a browser does: it also loads what the `Link` header asks for."""
+    response = client.get(address, **options)
+    for preloaded in re.findall("<(.*?)>; rel=preload", response.get("Link", "")):
+        client.get(preloaded)
+    return response
 
 
 @pytest.fixture
@@ -18,7 +28,7 @@ def visit():
     def until_in_group(address, held_out):
         for _ in range(100):
             client = Client()
-            client.get(address)
+            open_page(client, address)
             number = client.cookies["alsobought_visitor"].value.split("-")[1]
             if Visitor.objects.get(pk=number).held_out == held_out:
                 return client

@@ -4,7 +4,7 @@ import pytest
 from django.http import HttpResponse
 from django.template import Context, Template
 from django.test import Client
-from django.urls import path
+from django.urls import include, path
 from django.utils import timezone
 from django.views.decorators.cache import cache_control, cache_page
 
@@ -15,7 +15,8 @@ from recommendations.models import Experiment, Visitor, VisitorOrder
 from recommendations.runs.retention import expire
 from recommendations.tracking import record_purchase, shopper_reference
 from shop.models import Order
-from tests.recommendations.test_tracking import GOOGLEBOT, checkout_request
+from tests.recommendations.experiments.conftest import open_page
+from tests.recommendations.test_tracking import FACEBOOK_APP, GOOGLEBOT, checkout_request, lagging_replica
 
 pytestmark = pytest.mark.urls(__name__)
 
@@ -35,6 +36,7 @@ urlpatterns = [
     path("cached/", cache_page(600)(tell_group)),
     path("public/", cache_control(public=True, max_age=600)(tell_group)),
     path("plain/", lambda request: HttpResponse()),
+    path("api/", include("recommendations.urls")),
 ]
 SHOWN, HELD_OUT = "suggestions suggestions", "nothing nothing"
 
@@ -59,17 +61,96 @@ def test_nobody_is_marked_without_an_experiment_or_a_place_for_suggestions(start
 
 @pytest.mark.parametrize(
     "headers",
-    [
-        {"User-Agent": GOOGLEBOT},
-        {"User-Agent": "node-fetch/1.0"},
-        {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "empty"},
-    ],
+    [{"User-Agent": GOOGLEBOT}, {"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "empty"}],
     ids=str,
 )
-def test_what_keeps_no_cookie_is_left_out(start, headers):
+def test_crawlers_and_other_sites_scripts_are_left_out(start, headers):
     start(percent=100)
-    assert Client(headers=headers).get("/").text == SHOWN
+    client = Client(headers=headers)
+    assert [open_page(client, "/").text for _ in range(2)] == [SHOWN] * 2
+    assert not client.cookies
     assert not Visitor.objects.exists()
+
+
+@pytest.mark.parametrize("percent", [0, 100])
+@pytest.mark.parametrize(
+    "headers",
+    [{"User-Agent": FACEBOOK_APP}, {"User-Agent": "Amazon CloudFront", "Accept": "text/html"}],
+    ids=["app", "CDN"],
+)
+def test_a_browser_is_counted_on_its_first_page_in_either_group(start, headers, percent):
+    start(percent=percent)
+    client = Client(headers=headers)
+    for _ in range(2):
+        assert open_page(client, "/").text == (HELD_OUT if percent else SHOWN)
+        assert Visitor.objects.count() == 1
+
+
+@pytest.mark.parametrize("agent", [FACEBOOK_APP, "node"])
+def test_a_client_that_keeps_no_cookie_is_never_counted(start, agent):
+    start()
+    for address in ("/", "/", "/api/recommendations/visit/"):
+        Client(headers={"User-Agent": agent}).get(address)
+    assert not Visitor.objects.exists()
+
+
+def test_a_program_joins_when_it_sends_the_cookie_back(start):
+    start(percent=100)
+    client = Client(headers={"User-Agent": "okhttp/4.12.0"})
+    assert [(client.get("/").text, Visitor.objects.count()) for _ in range(2)] == [(SHOWN, 0), (HELD_OUT, 1)]
+
+
+def test_only_markup_that_a_script_fetched_is_added_to(start, tea_shop):
+    start(percent=100)
+    fetched = {"Sec-Fetch-Site": "same-origin", "Sec-Fetch-Dest": "empty"}
+    assert Client().get("/api/recommendations/fragment/", headers=fetched).text.startswith("<img src=")
+    assert Client().get("/api/recommendations/", headers=fetched).json()["results"] == []
+    assert Client().get("/", headers=fetched).text == HELD_OUT
+
+
+def test_head_and_prefetch_requests_make_no_visitor(start, client):
+    start(percent=100)
+    for _ in range(2):
+        client.head("/")
+        assert client.get("/", headers={"Sec-Purpose": "prefetch"}).text == HELD_OUT
+    assert not Visitor.objects.exists()
+
+
+def test_a_made_up_cookie_makes_no_visitor(start, client):
+    experiment = start()
+    for value in (f"{experiment.pk}-1234", f"{experiment.pk}-1234:signature"):
+        client.cookies[COOKIE] = value
+        client.get("/api/recommendations/visit/")
+        client.get("/")
+    assert not Visitor.objects.exists()
+
+
+@pytest.mark.parametrize(
+    "headers", [{"Sec-Fetch-Site": "cross-site", "Sec-Fetch-Dest": "document"}, {}], ids=str
+)
+def test_a_gateways_post_does_not_replace_the_cookie_that_it_withholds(start, client, headers):
+    start()
+    assert not client.post("/", {"paid": "yes"}, headers=headers).cookies
+
+
+def test_a_post_from_the_shops_own_page_or_from_an_app_is_given_a_group(start):
+    start(percent=100)
+    assert Client().post("/", headers={"Sec-Fetch-Site": "same-origin"}).text == HELD_OUT
+    assert Client().post("/", {}, content_type="application/json").text == HELD_OUT
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_order_counts_a_visitor_who_was_not_counted_yet(start, client, place_orders, settings):
+    tea = place_orders([["tea"]])["tea"]
+    order = Order.objects.get()
+    with lagging_replica(settings):
+        experiment = start(percent=100)
+        client.get("/")
+        reference = shopper_reference(checkout_request(client))
+        record_purchase(reference, [(tea, 5)], order=order)
+    group = looks(experiment)[-1].held_out
+    assert (group.visitors, group.orders, group.revenue) == (1, 1, 5)
+    assert len(reference) < 200
 
 
 def test_another_sites_script_takes_part_if_the_browser_allows_its_cookies(start, settings):
@@ -94,7 +175,7 @@ def test_a_visitor_joins_on_consenting(start, client, configure):
     start(percent=100)
     assert (client.get("/").text, len(client.cookies)) == (SHOWN, 0)
     client.cookies["consent"] = "yes"
-    assert (client.get("/").text, Visitor.objects.count()) == (HELD_OUT, 1)
+    assert (open_page(client, "/").text, Visitor.objects.count()) == (HELD_OUT, 1)
 
 
 def test_a_damaged_or_old_cookie_is_replaced(start, client):

@@ -12,9 +12,12 @@ from playwright.sync_api import expect
 
 from recommendations import decisions
 from recommendations.experiments import group_of, lifecycle
-from recommendations.models import Visitor
+from recommendations.models import Visitor, VisitorOrder
 from recommendations.suggestions import bundle, suggest, suggest_many
+from recommendations.tracking import record_purchase
 from shop.models import Order
+from tests.recommendations.experiments.conftest import open_page
+from tests.servers import wait_until
 
 API = "/api/recommendations/"
 
@@ -75,8 +78,52 @@ def test_a_start_and_a_stop_reach_a_warm_process_at_once(tea_shop, start, client
     assert shown()
 
 
+def test_nobody_joins_an_experiment_that_has_ended(tea_shop, start):
+    address, late = tea_shop["tea"].get_absolute_url(), Client()
+    experiment = start()
+    late.get(address)
+    lifecycle.stop(experiment)
+    assert "alsobought_visitor" not in open_page(Client(), address).cookies
+    late.get(f"{API}visit/")
+    assert not Visitor.objects.exists()
+
+
+def test_a_process_that_remembers_the_last_experiment_moves_nobody(tea_shop, start, client):
+    address = tea_shop["tea"].get_absolute_url()
+    last = start()
+    Client().get(address)
+    lifecycle.stop(last)
+    client.cookies["alsobought_visitor"] = f"{start().pk}-1201"  # given by another process
+    page = client.get(address)
+    assert "alsobought_visitor" not in page.cookies
+    assert not sources_in(page.text)
+
+
+def test_staff_are_left_out_and_may_view_the_shop_as_either_group(tea_shop, start, admin_client):
+    tea, experiment = tea_shop["tea"], start()
+    for choice, sees in [(None, True), ("nothing", False), ("suggestions", True)]:
+        if choice:
+            admin_client.post(
+                f"/admin/recommendations/experiment/{experiment.pk}/view-as/", {"group": choice}
+            )
+        page = open_page(admin_client, tea.get_absolute_url())
+        assert bool(sources_in(page.text)) == sees
+        record_purchase(page.wsgi_request, [(tea, 5)])
+    assert not Visitor.objects.exists()
+
+
+def test_a_visitor_who_signs_in_as_staff_has_no_orders_counted(tea_shop, start, visit, admin_user):
+    tea = tea_shop["tea"]
+    start()
+    client = visit(tea.get_absolute_url(), held_out=True)
+    record_purchase(client.get("/").wsgi_request, [(tea, 5)])
+    client.force_login(admin_user)
+    record_purchase(client.get("/").wsgi_request, [(tea, 5)])
+    assert VisitorOrder.objects.count() == 1
+
+
 @pytest.mark.django_db(transaction=True)
-def test_counting_costs_one_query_on_the_first_page_only(tea_shop, start):
+def test_a_counted_visitor_costs_no_query(tea_shop, start):
     def queries(client):
         with CaptureQueriesContext(connection) as run:
             client.get(tea_shop["tea"].get_absolute_url())
@@ -86,7 +133,9 @@ def test_counting_costs_one_query_on_the_first_page_only(tea_shop, start):
     start(percent=0)
     queries(Client())
     client = Client()
-    assert [queries(client) for _ in range(2)] == [usual + 1, usual]
+    assert queries(client) == usual + 1
+    client.get(f"{API}visit/")
+    assert queries(client) == usual
 
 
 @pytest.mark.django_db(transaction=True)
@@ -128,6 +177,7 @@ def test_a_merchant_runs_one_in_a_browser(page, browser, live_server, tea_shop, 
         shopper.goto(tea_shop["bread"].get_absolute_url())
         sees = shopper.locator(".alsobought").count() > 0
         visitors[sees] += 1
+        wait_until(lambda: Visitor.objects.count() == sum(visitors.values()))
         if sees not in orders:
             shopper.get_by_label("Quantity").fill("3" if sees else "2")
             shopper.get_by_role("button", name="Add to cart", exact=True).click()
@@ -148,6 +198,7 @@ def test_a_merchant_runs_one_in_a_browser(page, browser, live_server, tea_shop, 
     assert rows()[0][1:] == ["0", "£0.00"]
 
     page.get_by_role("button", name="Stop for good").click()
+    page.get_by_role("button", name="Yes, stop it").click()
     expect(page.locator(".ab-verdict")).to_contain_text("It ended")
     page.set_viewport_size({"width": 390, "height": 800})
     for report in ("experiment", "dailytotal"):

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from recommendations.experiments.forecast import Forecast
 from recommendations.experiments.statistics import Figures, Look, Orders, Verdict, daily_looks
 from shop.synthetic.experiment import Traffic
 
@@ -86,8 +87,17 @@ def test_a_buyer_counts_once_however_often_they_order():
 def test_the_promised_wait_is_about_right():
     traffic = Traffic(days=10, huge_share=0)
     days = round(10 * traffic.looks(0)[-1].growth_needed(0.1))
-    low, estimate, _ = replace(traffic, days=days).looks(0)[-1].revenue
-    assert 0.08 < (1 + estimate) / (1 + low) - 1 < 0.11
+    runs = [replace(traffic, days=days, more_buyers=0.1).looks(seed) for seed in range(40)]
+    assert 0.7 <= np.mean([looks[-1].verdict is Verdict.BETTER for looks in runs]) <= 0.95
+
+
+def test_the_gain_that_a_forecast_names_usually_shows():
+    traffic = Traffic(visitors_a_day=500, huge_share=0)
+    past = traffic.looks(0)[-1].shown
+    unevenness = past.buyers_spending.relative_variance + 1
+    gain = Forecast(60, 2 * past.orders, 2 * past.buyers, unevenness, True).smallest_gain(60, 0.5)
+    runs = [replace(traffic, larger_orders=gain).looks(seed) for seed in range(60)]
+    assert 0.7 <= np.mean([looks[-1].verdict is Verdict.BETTER for looks in runs]) <= 0.95
 
 
 def test_a_split_that_does_not_match():
