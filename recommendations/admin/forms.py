@@ -5,18 +5,16 @@ from typing import Any
 
 from django import forms
 from django.contrib.admin import AdminSite
-from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
-from recommendations import decisions
 from recommendations.admin.fields import ProductsField, search_on
 from recommendations.admin.wording import CategoryNames, ChannelNames, Names
 from recommendations.decisions.boosts import MARGIN_STEPS
-from recommendations.models import Decision, RuleKey
+from recommendations.decisions.validation import LAST_POSITION, validate
+from recommendations.models import Decision
 from recommendations.models.decision_kinds import Effect, Kind, Side
 from recommendations.models.decisions import PROXY_OF
 
-LAST_POSITION = 50
 LIMITS = ("starts_at", "ends_at", "yearly", "channel")
 GIVEN_LABELS = {Side.PRODUCT: _("For"), Side.CATEGORY: _("For every product of")}
 TARGET_LABELS = {
@@ -141,24 +139,8 @@ class DecisionForm(forms.ModelForm):  # type: ignore[type-arg]
         if "suggested" in data:
             [decision.consequent] = _keys(data["suggested"])
         decision.channel = data.get("channel", "")
-
-        # A category may be blocked from itself: a shopper who looks at a bed then sees no other bed.
-        if self.kind.given is self.kind.target is Side.PRODUCT and decision.consequent in decision.antecedent:
-            raise ValidationError({"suggested": _("A product is never suggested for itself.")})
-        if decisions.stored([decision]).exclude(pk=decision.pk).exists():
-            raise ValidationError(_("That decision has been made already. Change it in the list instead."))
-        if self.kind is Kind.APPROVE and not decision.pk:
-            _check_approval(decision)
+        validate(decision, "suggested")
         return data
-
-
-def _check_approval(approval: Decision) -> None:
-    if decisions.blocks_on([approval]):
-        raise ValidationError(_("That rule is blocked. Delete the block first to approve it."))
-    if decisions.without_rule([RuleKey.of(approval)]):
-        raise ValidationError(
-            _("No rule links these products, so there is nothing to approve. A pin would show it.")
-        )
 
 
 def _keys(cleaned: str | tuple[str, ...]) -> tuple[str, ...]:
