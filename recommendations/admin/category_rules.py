@@ -1,40 +1,91 @@
-"""The rules between categories, which fill up the lists of products with too little history."""
+"""The rules between words and categories, from which partners are inferred for products with few sales."""
 
+import numpy as np
 from django.contrib.admin import AdminSite
 from django.core.paginator import Paginator
 from django.http import HttpRequest
 from django.utils.html import format_html
+from django.utils.translation import ngettext
 
+from mining.ranking.terms import CATEGORY, WORD, Term
+from mining.ranking.word_rules import WordRule
 from recommendations import store
 from recommendations.admin.base import Context
-from recommendations.admin.wording import CategoryNames, rule_count, sentence
-from recommendations.decisions.index import DecisionIndex
+from recommendations.admin.wording import CategoryNames, Names, number, percent, rule_count, term_name, times
+from recommendations.decisions.index import DecisionBook
+from recommendations.host.accents import fold
 from recommendations.models import RuleKey
+from recommendations.models.decision_kinds import Kind
 
 PAGE = 50
 
 
 def context(site: AdminSite, request: HttpRequest) -> Context:
-    """By the name of the first category, and then from the best."""
+    """The strongest first."""
     words = request.GET.get("q", "").strip()
     if not (live := store.live()):
         return {"words": words}
-    listed = live.summary.word_rules.listed()
-    listed = [each for each in listed if each.antecedent.kind == each.consequent.kind == "category"]
-    rules = [RuleKey((each.antecedent.name,), each.consequent.name) for each in listed]
-    names, index = CategoryNames.in_rules(rules), DecisionIndex.read([])
-    found = [row for row, rule in enumerate(rules) if words.casefold() in names.arrow(rule).casefold()]
-    found.sort(key=lambda row: names.joined(rules[row].antecedent).casefold())
-    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
-
-    def describe(row: int) -> Context:
-        rule = rules[row]
-        given, then = (format_html("<b>{}</b>", names[key]) for key in (*rule.antecedent, rule.consequent))
-        figures = listed[row].confidence, listed[row].lift, listed[row].count
-        return {
-            "key": str(rule),
-            "sentence": sentence(given, then, *figures),
-            "decision": index.barred_categories(rule.antecedent).get(rule.consequent),
+    rules = live.summary.word_rules.listed()
+    names = CategoryNames.of(category_keys(rules))
+    if wanted := fold(words).split():
+        rules = [rule for rule in rules if all(word in _text(rule, names) for word in wanted)]
+    page = Paginator(rules, PAGE).get_page(request.GET.get("page"))
+    examples = _examples(live, {term for rule in page for term in rule[:2] if term.kind == WORD})
+    active = DecisionBook().active()
+    rows = [
+        {
+            "block": block_button(rule),
+            "sentence": word_sentence(rule, names),
+            "examples": [examples[term] for term in dict.fromkeys(rule[:2]) if term in examples],
+            "decision": active.on_word_rule(rule.antecedent, rule.consequent),
         }
+        for rule in page
+    ]
+    return {"words": words, "page": page, "rows": rows, "total": rule_count(len(rules))}
 
-    return {"words": words, "page": page, "rows": list(map(describe, page)), "total": rule_count(len(found))}
+
+def category_keys(rules: list[WordRule]) -> set[str]:
+    return {term.name for rule in rules for term in rule[:2] if term.kind == CATEGORY}
+
+
+def block_button(rule: WordRule) -> tuple[str, str]:
+    """The name and the value of the button that blocks it."""
+    first, second = rule.antecedent, rule.consequent
+    if first.kind == second.kind == CATEGORY:
+        return Kind.BLOCK_CATEGORY.value, str(RuleKey((first.name,), second.name))
+    return Kind.BLOCK_WORDS.value, str(RuleKey((":".join(first),), ":".join(second)))
+
+
+def word_sentence(rule: WordRule, names: CategoryNames, product: str = "") -> str:
+    """As markup. `product` names the consequent, where that is one product."""
+    given = format_html("<b>{}</b>", term_name(rule.antecedent, names))
+    suggested = format_html("<b>{}</b>", product or term_name(rule.consequent, names))
+    text = ngettext(
+        "{share} of buyers of {given} ordered {suggested} with it, {lift} the usual rate; {count} buyer",
+        "{share} of buyers of {given} ordered {suggested} with it, {lift} the usual rate; {count} buyers",
+        rule.count,
+    )
+    figures = {"share": percent(rule.confidence), "lift": times(rule.lift), "count": number(rule.count)}
+    return format_html(text, given=given, suggested=suggested, **figures)
+
+
+def _text(rule: WordRule, names: CategoryNames) -> str:
+    return fold(" ".join(names[term.name] if term.kind == CATEGORY else term.name for term in rule[:2]))
+
+
+def _examples(run: store.StoredRun, words: set[Term]) -> dict[Term, str]:
+    """A word alone can be obscure, so say how many products have it, and name the one that sells best."""
+    terms, sales = run.summary.terms, run.summary.order_counts
+    items, codes = terms.by_item.rows(), terms.by_item.columns
+    having = {word: found for word in words if len(found := items[codes == terms.code(word)])}
+    best = {word: run.keys[found[np.argmax(sales[found])]] for word, found in having.items()}
+    names = Names.of(best.values())
+    return {
+        word: ngettext(
+            "“%(word)s”: %(count)s product, %(example)s.",
+            "“%(word)s”: %(count)s products, such as %(example)s.",
+            len(found),
+        )
+        % {"word": word.name, "count": number(len(found)), "example": names[best[word]]}
+        for word, found in having.items()
+    }

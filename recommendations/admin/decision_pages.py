@@ -72,7 +72,7 @@ class DecisionPagesAdmin(TabbedAdmin):
         form, stored = context["adminform"].form, context["original"]
         context |= self.tab_context(request, "decision_changelist") | {
             "form": form,
-            "title": str(stored) if stored else ADDING.get(form.kind, form.kind.label),
+            "heading": str(stored) if stored else ADDING.get(form.kind, form.kind.label),
             "subtitle": None,
             "explanation": EXPLANATIONS[form.kind.effect],
         }

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from recommendations.admin.base import TabbedAdmin, require
 from recommendations.admin.wording import labelled, money, number, percent
 from recommendations.decisions.boosts import MARGIN_STEPS
+from recommendations.host import margins
 from recommendations.host.settings import config
 from recommendations.models import Boost, MarginTrial
 from recommendations.models.decision_kinds import Kind
@@ -57,6 +58,7 @@ def view(pages: TabbedAdmin, request: HttpRequest) -> HttpResponse:
         for power, name in MARGIN_STEPS.items()
     ]
     context = {"steps": steps, "trial": plain, "enough": enough, "stored": stored, "may_change": may_change}
+    context["no_margins"] = plain is None and margins.median() is None
     return pages.page(request, "margin", context, tab="margin")
 
 

@@ -9,6 +9,7 @@ from recommendations.host import margins
 from recommendations.models import Decision
 from recommendations.models.decision_kinds import Kind
 
+RELEVANT = 40  # how many of a list's best candidates a boost can reorder
 # The steps of the margin control: the power to which a product's margin is raised. At 1, candidates are
 # ordered by their score times their margin, which is the margin that each can be expected to bring.
 MARGIN_STEPS = {0.0: _("Off"), 0.25: _("A little"), 0.5: _("Moderately"), 1.0: _("Fully")}

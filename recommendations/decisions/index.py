@@ -101,9 +101,11 @@ class ActiveDecisions:
 
     def for_page(self, given: Mapping[str, ProductFacts]) -> "PageDecisions":
         """`given` is a page's product, a cart, or the earlier purchases that a suggestion rests on."""
-        decisions = self._for_products(given)
+        return self._page(self._for_products(given), given.values())
+
+    def _page(self, decisions: list[Decision], given: Iterable[ProductFacts]) -> "PageDecisions":
         if self._by_category:
-            categories = sorted({category for facts in given.values() for category in facts.categories})
+            categories = sorted({category for facts in given for category in facts.categories})
             decisions += [each for category in categories for each in self._by_category.get(category, ())]
         return PageDecisions(self._hidden, decisions, self._book.subcategories)
 
@@ -119,6 +121,15 @@ class ActiveDecisions:
         """The block of exactly this rule, or else its approval."""
         keys = rule.antecedent, rule.consequent
         return self._on_rule(Kind.BLOCK, *keys) or self._on_rule(Kind.APPROVE, *keys)
+
+    def on_word_rule(self, antecedent: Term, consequent: Term) -> Decision | None:
+        """Its own block, or the decision on categories that keeps its products from the page."""
+        if own := self.blocked_words.get((antecedent, consequent)):
+            return own
+        given, suggested = (
+            Facts([name] if kind == "category" else []) for kind, name in (antecedent, consequent)
+        )
+        return self._page([], [given]).barred("", suggested)
 
     def _on_rule(self, kind: Kind, antecedent: Collection[str], consequent: str) -> Decision | None:
         keys = tuple(sorted(antecedent))

@@ -250,8 +250,8 @@ class MarginTrial(models.Model):
     """What one step of the margin control would have done on the shop's latest orders. A run measures it."""
 
     power = models.FloatField(unique=True)  # the step
-    cases = models.PositiveIntegerField()  # products that were hidden from their orders
-    hits = models.PositiveIntegerField()  # those that were then suggested
+    cases = models.PositiveIntegerField()  # orders for which a list was made
+    hits = models.PositiveIntegerField()  # lists that held another product of their order
     margin = models.FloatField()  # the sum of those products' margins
     measured_at = models.DateTimeField()
 

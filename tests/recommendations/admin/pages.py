@@ -44,7 +44,7 @@ class Merchant:
 
 def text(response):
     assert response.status_code == 200
-    spaced = re.sub("</(td|th|dt|dd|span)>", " ", response.text)
+    spaced = re.sub("</(td|th|dt|dd|span)>|<small>", " ", response.text)
     return " ".join(html.unescape(strip_tags(spaced)).split())
 
 

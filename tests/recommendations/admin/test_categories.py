@@ -23,7 +23,7 @@ def shop(tea_shop):
 
 
 def test_a_category_rule_is_read_blocked_and_unblocked(merchant, shop):
-    sentence = "82% of orders with Drinks also had Pantry, 2.2× the usual rate; 28 orders"
+    sentence = "82% of buyers of Drinks ordered Pantry with it, 2.2× the usual rate; 28 buyers"
     assert sentence in merchant.text("rule/categories/", q="drink")
     assert "No rule matches" in merchant.text("rule/categories/", q="garden")
     page = text(merchant.post("rule/categories/", block_category="|Drinks|Pantry|"))
