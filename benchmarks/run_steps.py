@@ -90,7 +90,7 @@ def by_workers() -> list[dict[str, Any]]:
     """Ask the running workers for a run, as "Mine now" does, and wait until it is over."""
     from recommendations import store
     from recommendations.models import Publication
-    from recommendations.queueing import queue_run
+    from recommendations.runs.queueing import queue_run
 
     run = queue_run()
     while not run.finished_at or Publication.objects.get().lease_holder:

@@ -41,11 +41,11 @@ def mine_rules(run_id: int | None = None) -> None:
 
 
 @shared_task(name="recommendations.tasks.read_shard", **SHARD_TASK)
-def read_shard(task: Any, run_id: int, number: int, reading: dict[str, Any], force: bool) -> None:
+def read_shard(task: Any, run_id: int, number: int, reading: dict[str, Any]) -> None:
     from recommendations.runs import shards
 
     with _retrying(task):
-        shards.read(_send_shard, run_id, number, reading, force)
+        shards.read(_send_shard, run_id, number, reading)
 
 
 @shared_task(name="recommendations.tasks.mine_shard", **SHARD_TASK)
@@ -65,7 +65,7 @@ def abandon_shards(run_id: int) -> None:
 
 def _send_shard(phase: str, run_id: int, number: int, *further: Any) -> None:
     task: Any = read_shard if phase == MiningRun.Phase.READ else mine_shard
-    routing = schedule.routing(task.app)
+    routing = schedule.routing(task.app, task.name)
     task.apply_async(
         (run_id, number, *further),
         argsrepr=repr((run_id, number)),  # keeps the salt out of logs and events

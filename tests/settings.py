@@ -25,7 +25,9 @@ if TEST_DATABASE == "postgresql":
     os.environ["REDIS_URL"] = URLS["redis"].format(port=free_port())
 
 from shop.settings import *  # noqa: E402, F403
-from shop.settings import DATABASES  # noqa: E402
+from shop.settings import DATABASES, RECOMMENDATIONS  # noqa: E402
 
 DATABASES["default"]["TEST"] = {"NAME": DATABASES["default"]["NAME"]}
+# Most tests add an order or two between runs. Those of the waiting orders put the default back.
+RECOMMENDATIONS["MIN_NEW_BUYERS"] = 1
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -15,7 +15,7 @@ from recommendations import decisions
 from recommendations.admin.base import PERMISSIONS, may_make, may_undo, require
 from recommendations.admin.fields import RuleKeyField
 from recommendations.admin.wording import counted, labelled
-from recommendations.decisions.index import DecisionIndex
+from recommendations.decisions.index import DecisionBook
 from recommendations.host.keys import key_in
 from recommendations.models import CategoryDecision, Decision, HiddenProduct, Review, RuleKey
 
@@ -63,7 +63,9 @@ def apply(request: HttpRequest, action: str, rules: list[RuleKey], shown: Collec
     if not rules:
         messages.warning(request, _("Tick some rules first. Nothing was changed."))
     elif action == UNDO:
-        _undo(request, set(filter(None, map(DecisionIndex.for_rules(rules).review, rules))), shown)
+        book = DecisionBook(router.db_for_write(Decision))
+        book.read(key for rule in rules for key in rule.antecedent)
+        _undo(request, set(filter(None, map(book.active().review, rules))), shown)
     else:
         _decide(request, action, rules)
 

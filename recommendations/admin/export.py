@@ -12,9 +12,12 @@ from django.utils.translation import gettext as _
 
 from mining.spreadsheet import safe_cell
 from recommendations.admin.wording import Names
-from recommendations.decisions.index import DecisionIndex
-from recommendations.rule_filter import RULE_KINDS
-from recommendations.store import Matches, RuleRecord
+from recommendations.decisions.index import DecisionBook
+from recommendations.models import MiningRun, Rule
+from recommendations.models.rules import RuleQuerySet
+from recommendations.runs.rule_filter import RULE_KINDS
+from recommendations.store import RulesGone
+from recommendations.store.expressions import KeyIn
 
 CHUNK = 5_000
 
@@ -34,27 +37,36 @@ def _as_csv(lines: Lines) -> str:
     return text.getvalue()
 
 
-def rules_download(matches: Matches) -> StreamingHttpResponse:
-    """If the run is retired meanwhile the download breaks off, rather than end short and look whole."""
+def rules_download(run: MiningRun, rules: RuleQuerySet) -> StreamingHttpResponse:
     header = [
         *(_("If the order has"), _("It also has")),
         *(_("Orders"), _("Support"), _("Confidence"), _("Lift"), _("Conviction")),
         *(_("Decision"), _("Decided by"), _("Product ids"), _("Suggested product id")),
         *(_("Kind"), _("Customers")),
     ]
-    name = f"rules-run-{matches.stored.run_id}.csv"
-    return download(name, header, map(_rule_lines, matches.chunks(CHUNK)))
+    ids, book = list(rules.values_list("pk", flat=True)), DecisionBook()
+    chunks = (_read(run, ids[start : start + CHUNK]) for start in range(0, len(ids), CHUNK))
+    return download(f"rules-run-{run.pk}.csv", header, (_rule_lines(chunk, book) for chunk in chunks))
 
 
-def _rule_lines(rules: Sequence[RuleRecord]) -> Iterator[list[Any]]:
-    names, index = Names.in_rules(rules), DecisionIndex.for_rules(rules)
+def _read(run: MiningRun, ids: list[int]) -> list[Rule]:
+    """If the run is retired meanwhile the download breaks off, rather than end short and look whole."""
+    found = {rule.pk: rule for rule in run.rules.filter(KeyIn("pk", list(map(str, ids))))}
+    if len(found) < len(ids):
+        raise RulesGone(f"The rules of run {run.pk} are no longer kept.")
+    return [found[pk] for pk in ids]
+
+
+def _rule_lines(rules: Sequence[Rule], book: DecisionBook) -> Iterator[list[Any]]:
+    book.read(key for rule in rules for key in rule.antecedent)
+    names, decisions = Names.in_rules(rules), book.active()
     kinds = {later: str(label) for later, label in RULE_KINDS.items()}
     for rule in rules:
-        decision = index.review(rule)
+        decision = decisions.review(rule)
         yield [
             *(names.joined(rule.antecedent), names[rule.consequent]),
             *("" if rule.later else rule.count, rule.support, rule.confidence, rule.lift),
-            "inf" if rule.conviction is None else rule.conviction,
+            rule.conviction,
             *((decision.get_kind_display(), decision.decided_by) if decision else ("", "")),
             *(" + ".join(rule.antecedent), rule.consequent),
             *(kinds[rule.later], rule.count if rule.later else ""),

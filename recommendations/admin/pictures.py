@@ -10,16 +10,16 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
 
 from mining import charts
-from recommendations import store
 from recommendations.admin.base import Context, address
 from recommendations.admin.fields import ProductsField, search_on
 from recommendations.admin.wording import Names, number, percent, rule_count
-from recommendations.models import RuleKey
-from recommendations.store import RuleRecord
+from recommendations.models import MiningRun, Rule, RuleKey
+from recommendations.models.rules import RuleQuerySet
+from recommendations.store.expressions import KeyIn
 
 SIDE_LINKS = 2  # for each neighbour, to other neighbours
 
-Link = Callable[[RuleRecord], Context]
+Link = Callable[[Rule], Context]
 
 
 class ProductForm(forms.Form):
@@ -29,14 +29,14 @@ class ProductForm(forms.Form):
 def context(site: AdminSite, request: HttpRequest) -> Context:
     form = ProductForm(request.GET, label_suffix="")
     search_on(site, form)
-    if not form.is_valid() or not (run := store.live()) or not run.rule_count:
+    run = MiningRun.in_state(MiningRun.State.LIVE)
+    if not form.is_valid() or not run or not (sample := _sample(run.rules)):
         return {"form": form}
-    sample = store.search(run, store.RuleQuery()).at(charts.sample(run.rule_count))
-    (centre,) = form.cleaned_data["product"] or sample[0].antecedent[:1]
-    own, between = _neighbourhood(run, centre)
+    (centre,) = form.cleaned_data["product"] or [sample[0].lead]
+    own, between = _neighbourhood(run.rules, centre)
     names, list_url = Names.in_rules([*sample, *own, RuleKey((), centre)]), address(site, "rule_changelist")
 
-    def link(rule: RuleRecord) -> Context:
+    def link(rule: Rule) -> Context:
         url = f"{list_url}?{urlencode({'rule': str(RuleKey.of(rule))})}"
         return {"url": url, "text": names.sentence(rule), "shade": charts.shade(rule.lift)}
 
@@ -53,13 +53,21 @@ def context(site: AdminSite, request: HttpRequest) -> Context:
     }
 
 
+def _sample(rules: RuleQuerySet) -> list[Rule]:
+    """Spread evenly over the rules, which are taken product by product from the bestseller down."""
+    ids = list(rules.order_by("-lead_in_run__order_count", "pk").values_list("pk", flat=True))
+    chosen = [ids[place] for place in charts.sample(len(ids))] if ids else []
+    found = rules.in_bulk(chosen)
+    return [found[pk] for pk in chosen if pk in found]
+
+
 def _legend() -> list[str]:
     first, *_middle, last = steps = list(map(number, charts.LIFT_STEPS))
     between = [f"{low}–{high}×" for low, high in pairwise(steps)]
     return [_("under %(lift)s×") % {"lift": first}, *between, _("%(lift)s× or more") % {"lift": last}]
 
 
-def _scatter(sample: Sequence[RuleRecord], marked: Sequence[RuleRecord], link: Link) -> Context:
+def _scatter(sample: Sequence[Rule], marked: Sequence[Rule], link: Link) -> Context:
     ringed = set(map(RuleKey.of, marked))
     rules = [*(rule for rule in sample if RuleKey.of(rule) not in ringed), *marked]
     across, up = charts.scatter_axes([rule.support for rule in rules], [rule.confidence for rule in rules])
@@ -74,11 +82,11 @@ def _scatter(sample: Sequence[RuleRecord], marked: Sequence[RuleRecord], link: L
     }
 
 
-def _neighbourhood(run: store.StoredRun, centre: str) -> tuple[list[RuleRecord], list[RuleRecord]]:
+def _neighbourhood(rules: RuleQuerySet, centre: str) -> tuple[list[Rule], list[Rule]]:
     """The product's best rules, and the best among the products that they lead to."""
-    own = _best_pairs(run, [centre])[: charts.NEIGHBOURS]
+    own = _best_pairs(rules, [centre])[: charts.NEIGHBOURS]
     around = [rule.consequent for rule in own]
-    among = [rule for rule in _best_pairs(run, around) if rule.consequent in around]
+    among = [rule for rule in _best_pairs(rules, around) if rule.consequent in around]
     between = {}  # by pair of products: one line serves both directions
     for key in around:
         for rule in [rule for rule in among if key in rule.antecedent][:SIDE_LINKS]:
@@ -86,23 +94,21 @@ def _neighbourhood(run: store.StoredRun, centre: str) -> tuple[list[RuleRecord],
     return own, list(between.values())
 
 
-def _best_pairs(run: store.StoredRun, leads: list[str]) -> list[RuleRecord]:
+def _best_pairs(rules: RuleQuerySet, leads: list[str]) -> list[Rule]:
     """One rule for each pair, where it was both bought together and bought later."""
-    best: dict[RuleKey, RuleRecord] = {}
-    for rule in store.search(run, store.RuleQuery(leads=leads, max_length=2, order="-score"))[:]:
+    best: dict[RuleKey, Rule] = {}
+    for rule in rules.filter(KeyIn("lead", leads), length=2).order_by("-score", "pk"):
         best.setdefault(RuleKey.of(rule), rule)
     return list(best.values())
 
 
-def _graph(
-    centre: str, own: list[RuleRecord], between: list[RuleRecord], names: Names, link: Link
-) -> Context:
+def _graph(centre: str, own: list[Rule], between: list[Rule], names: Names, link: Link) -> Context:
     keys = [rule.consequent for rule in own]
     around = dict(zip(keys, charts.neighbours([names[key] for key in keys]), strict=True))
     points = {key: neighbour.point for key, neighbour in around.items()} | {centre: charts.CENTRE}
     strongest = max(rule.confidence for rule in own)
 
-    def edge(rule: RuleRecord) -> Context:
+    def edge(rule: Rule) -> Context:
         path = charts.path(points[rule.antecedent[0]], points[rule.consequent])
         return link(rule) | {"path": path, "width": charts.stroke_width(rule.confidence, strongest)}
 

@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib import messages
-from django.contrib.admin import AdminSite
+from django.contrib.admin import AdminSite, ShowFacets
 from django.core.paginator import Paginator
+from django.db import router
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
@@ -14,13 +15,12 @@ from django.utils.translation import gettext_lazy as _
 from recommendations.admin import actions, category_rules, fields, pictures, preview, queue
 from recommendations.admin.base import Context, ReportAdmin, address
 from recommendations.admin.export import rules_download
-from recommendations.admin.filters import RuleFilters
+from recommendations.admin.filters import RuleFilters, RuleListFilter
 from recommendations.admin.wording import Names, counted, labelled, percent, rule_count, times
-from recommendations.decisions.index import DecisionIndex
+from recommendations.decisions.index import DecisionBook, Facts
 from recommendations.host import catalogue
 from recommendations.host.settings import config
-from recommendations.models import Decision, Publication, RuleKey
-from recommendations.store import RuleRecord
+from recommendations.models import Decision, Publication, Rule, RuleKey
 
 MOST_DECIDED = 10_000  # rules at one press
 METRICS = (
@@ -45,14 +45,19 @@ class Row(NamedTuple):
 
 
 class RuleAdmin(ReportAdmin):
-    """Not Django's change list: rules are read through the store, and named by their products."""
+    """Django's change list, drawn by our own template: rules read as sentences, with buttons beside them."""
 
+    list_display = ("__str__",)
+    list_filter = (RuleListFilter,)
     list_per_page = 50
+    show_facets = ShowFacets.NEVER
+    show_full_result_count = False
+    actions = None
 
     def get_urls(self) -> list[URLPattern]:
         site = self.admin_site
         return [
-            self.route("", self.list_view),
+            self.route("", self.changelist_view),
             self._tab("queue", queue.context),
             self._tab("categories", category_rules.context),
             self._tab("preview", preview.context),
@@ -74,60 +79,82 @@ class RuleAdmin(ReportAdmin):
 
         return self.route(f"{name}/", view, name)
 
-    def list_view(self, request: HttpRequest) -> Any:
-        filters = RuleFilters(self.admin_site, request)
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         if request.method == "POST":
-            of_all = "all" in request.POST and not actions.pressed_in_row(request)
-            return _decide_on_all(request, filters) if of_all else actions.press(request)
-        context = {"filters": filters, "seen": _version(filters), "approve_first": config().approve_first}
-        if (matches := filters.matches()) is None:
-            return self.page(request, "rules", context)
-        if "export" in request.GET:
-            return rules_download(matches)
-        wanted = filters.cleaned_data
-        page = Paginator(matches, self.list_per_page).get_page(wanted["page"])
-        context |= {
-            "run": next(run for run in filters.runs.values() if run.pk == matches.stored.run_id),
-            "about": _about(wanted["rule"], wanted["product"]),
-            "page": page,
-            "rows": _rows(list(page), address(self.admin_site, "rule_changelist")),
+            if "all" in request.POST and not actions.pressed_in_row(request):
+                return _decide_on_all(request, self._filters(request))
+            return actions.press(request)
+        if "export" in request.GET and (filters := self._filters(request)).qs.exists() and filters.listed_run:
+            return rules_download(filters.listed_run, filters.qs)
+        response: Any = super().changelist_view(request, extra_context)
+        if listed := getattr(response, "context_data", {}).get("cl"):  # a bad address gives a redirect
+            return self.page(request, "rules", response.context_data | self._list_context(request, listed))
+        return response
+
+    def _filters(self, request: HttpRequest) -> RuleFilters:
+        return RuleFilters(self.admin_site, request, Rule.objects.all())
+
+    def _list_context(self, request: HttpRequest, listed: Any) -> Context:
+        filters, total = listed.filter_specs[0].filters, listed.result_count
+        wanted = filters.form.cleaned_data
+        return {
+            "title": _("Rules"),
+            "filters": filters,
+            "seen": _version(filters),
+            "approve_first": config().approve_first,
+            "run": filters.listed_run,
+            "about": _about(wanted.get("rule"), wanted.get("product")),
+            "page": listed.paginator.get_page(listed.page_num),
+            "rows": _rows(list(listed.result_list), address(self.admin_site, "rule_changelist")),
             "ticked": actions.still_ticked(request),
-            "total": rule_count(len(matches)),
-            "all_at_once": self.list_per_page < len(matches) <= MOST_DECIDED,
-            "columns": [_column(*metric, wanted["order"]) for metric in METRICS],
+            "total": rule_count(total),
+            "all_at_once": self.list_per_page < total <= MOST_DECIDED,
+            "columns": [_column(*metric, wanted.get("order")) for metric in METRICS],
         }
-        return self.page(request, "rules", context)
+
+    def get_paginator(
+        self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any
+    ) -> Any:
+        return _ClampingPaginator(queryset, per_page)
+
+
+class _ClampingPaginator(Paginator):  # type: ignore[type-arg]
+    """A list shrinks as its rules are decided on. A page past its new end shows the last one."""
+
+    def page(self, number: Any) -> Any:
+        return super().page(min(max(number, 1), self.num_pages))
 
 
 def _decide_on_all(request: HttpRequest, filters: RuleFilters) -> HttpResponse:
-    action, matches = actions.bulk_action(request), filters.matches()
-    if request.POST["all"] != _version(filters) or matches is None:
+    action, rules = actions.bulk_action(request), filters.qs.values_list("antecedent", "consequent")
+    found = [RuleKey(*rule) for rule in rules[: MOST_DECIDED + 1]]
+    if request.POST["all"] != _version(filters) or filters.errors:
         stale = _("Rules or decisions have changed since, so nothing was done. Look again, then repeat.")
         messages.error(request, stale)
-    elif len(matches) > MOST_DECIDED:
+    elif len(found) > MOST_DECIDED:
         too_many = _("Narrow the list to %(count)s rules or fewer. Nothing was changed.")
         messages.error(request, counted(too_many, MOST_DECIDED))
     else:
-        actions.apply(request, action, list(map(RuleKey.of, matches)), shown=None)
+        actions.apply(request, action, found, shown=None)
     return HttpResponseRedirect(request.get_full_path())
 
 
 def _version(filters: RuleFilters) -> str:
     """Stands for the rules and decisions that a page was made from."""
-    version = Publication.objects.values_list("version", flat=True).first()
+    version = Publication.stored().values_list("version", flat=True).first()
     return f"{version} " + " ".join(f"{name}:{run.pk}" for name, run in sorted(filters.runs.items()))
 
 
-def _rows(rules: list[RuleRecord], list_url: str) -> list[Row]:
+def _rows(rules: list[Rule], list_url: str) -> list[Row]:
     """In a fixed number of queries, however many there are."""
-    names, index = Names.in_rules(rules), DecisionIndex.for_rules(rules)
-    categories = catalogue.categories(list(names)) if index.has_categories else {}
-    rows = []
+    names, book = Names.in_rules(rules), DecisionBook(router.db_for_write(Decision))
+    book.read(key for rule in rules for key in rule.antecedent)
+    decisions, rows = book.active(), []
+    categories = catalogue.categories(list(names)) if decisions.needs_categories else {}
     for rule in rules:
-        own = index.review(rule)
-        barring = index.barred(rule.antecedent, [rule.consequent], lambda keys: categories).get(
-            rule.consequent
-        )
+        facts = {key: Facts(categories.get(key, frozenset())) for key in (*rule.antecedent, rule.consequent)}
+        page = decisions.for_page({key: facts[key] for key in rule.antecedent})
+        own, barring = decisions.review(rule), page.barred(rule.consequent, facts[rule.consequent])
         figures = [
             percent(rule.support, 2),
             percent(rule.confidence, 1),

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from django.contrib import messages
-from django.contrib.admin.models import LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.core.paginator import Paginator
 from django.db import router, transaction
@@ -12,15 +11,15 @@ from django.urls import URLPattern
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from recommendations import kept_runs, store
+from recommendations import store
 from recommendations.admin import actions, findings, storefront
 from recommendations.admin.base import Context, ReportAdmin, address, require
 from recommendations.admin.wording import Names, number
 from recommendations.host.settings import config
-from recommendations.models import MiningRun
-from recommendations.queueing import queue_run
-from recommendations.runs import publishing
+from recommendations.models import MiningRun, Rule
+from recommendations.runs import kept, publishing
 from recommendations.runs.health import Health, health
+from recommendations.runs.queueing import queue_run
 
 State = MiningRun.State
 
@@ -31,7 +30,8 @@ CHANGES = {"new": _("Added"), "dropped": _("Dropped")}
 ACTIONS = {
     "confirm": (publishing.confirm, _("%(run)s is published.")),
     "discard": (publishing.discard, _("%(run)s is discarded. The live rules are as they were.")),
-    "rollback": (publishing.roll_back, _("%(run)s is live again, until a run mines new orders.")),
+    "rollback": (publishing.roll_back, _("%(run)s is live again.")),
+    "resume": (publishing.end_rollback, _("The rollback is ended. The next run replaces %(run)s.")),
     "cancel": (publishing.cancel, _("%(run)s is cancelled.")),
 }
 
@@ -55,10 +55,11 @@ class MiningRunAdmin(ReportAdmin):
         if request.method == "POST":
             return actions.press(request)
         status = health()
-        history = MiningRun.objects.defer("report", "settings")
+        history = MiningRun.stored().defer("report", "settings")
         context = {
             "health": status,
             "approve_first": config().approve_first,
+            "min_new_buyers": config().min_new_buyers,
             "earlier": publishing.rollback_choices(),
             "history": Paginator(history, self.list_per_page).get_page(request.GET.get("page")),
             "activity": _activity(status),
@@ -82,10 +83,11 @@ class MiningRunAdmin(ReportAdmin):
         return HttpResponse(status=204)
 
     def run_view(self, request: HttpRequest, pk: int) -> HttpResponse:
-        if (run := MiningRun.objects.filter(pk=pk).first()) is None:
+        if (run := MiningRun.stored().filter(pk=pk).first()) is None:
             messages.warning(request, GONE)
             return self._to_overview()
-        log = LogEntry.objects.filter(content_type=ContentType.objects.get_for_model(run), object_id=str(pk))
+        entries = self.admin_site.get_log_entries(request)
+        log = entries.filter(content_type=ContentType.objects.get_for_model(run), object_id=str(pk))
         context = {
             "title": str(run),
             "run": run,
@@ -93,15 +95,15 @@ class MiningRunAdmin(ReportAdmin):
             "technical": [*run.settings.items(), *run.findings.technical],
             "log": log.select_related("user")[:20],
         }
-        runs = kept_runs.by_name()
-        name = next((name for name, kept in runs.items() if kept == run), None)
+        runs = kept.by_name()
+        name = next((name for name, other in runs.items() if other == run), None)
         stored = store.load(run.pk) if name else None
         if run.state in MiningRun.MINED:
             context |= findings.context(run, storefront.on_sale(request, stored) if stored else None)
         if self.may_view(request, "rule"):
             context |= _losing(run)
-            if name and stored:
-                context |= self._changes(name, stored, kept_runs.baseline(run, runs))
+            if name:
+                context |= self._changes(name, run, kept.baseline(run, runs.values()))
         return self.page(request, "run", context)
 
     def mine_view(self, request: HttpRequest) -> HttpResponse:
@@ -117,7 +119,7 @@ class MiningRunAdmin(ReportAdmin):
             raise Http404
         carry_out, outcome = ACTIONS[action]
         try:
-            if (run := MiningRun.objects.filter(pk=pk).first()) is None:
+            if (run := MiningRun.stored().filter(pk=pk).first()) is None:
                 raise publishing.NotPossible(GONE)
             carry_out(run)
         except publishing.NotPossible as refusal:
@@ -130,14 +132,20 @@ class MiningRunAdmin(ReportAdmin):
     def _to_overview(self) -> HttpResponse:
         return HttpResponseRedirect(address(self.admin_site, "miningrun_changelist"))
 
-    def _changes(self, name: str, stored: store.StoredRun, baseline: MiningRun | None) -> Context:
+    def _changes(self, name: str, run: MiningRun, baseline: MiningRun | None) -> Context:
         site, which = self.admin_site, {} if name == State.LIVE else {"run": name}
-        found = store.differences(stored, store.load(baseline.pk)) if baseline else ()
+        found = (
+            [store.not_in(run.rules, baseline.rules), store.not_in(baseline.rules, run.rules)]
+            if baseline
+            else []
+        )
         changes = [
             {
                 "label": label,
-                "count": number(len(rules)),
-                "sentences": _sentences(rules[:LISTED], address(site, "rule_changelist")),
+                "count": number(rules.count()),
+                "sentences": _sentences(
+                    list(rules.order_by("-score", "pk")[:LISTED]), address(site, "rule_changelist")
+                ),
                 "url": address(site, "rule_changelist", change=change, **which),
             }
             for (change, label), rules in zip(CHANGES.items(), found, strict=False)
@@ -145,7 +153,7 @@ class MiningRunAdmin(ReportAdmin):
         return {"rules": address(site, "rule_changelist", **which), "baseline": baseline, "changes": changes}
 
 
-def _sentences(rules: list[store.RuleRecord], list_url: str) -> list[str]:
+def _sentences(rules: list[Rule], list_url: str) -> list[str]:
     names = Names.in_rules(rules)
     return [names.sentence(rule, list_url) for rule in rules]
 

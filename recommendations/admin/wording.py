@@ -14,9 +14,8 @@ from recommendations.decisions.boosts import MARGIN_STEPS
 from recommendations.decisions.index import Term, term
 from recommendations.host import catalogue, categories
 from recommendations.host.settings import config
-from recommendations.models import Decision
+from recommendations.models import Decision, Rule
 from recommendations.models.decision_kinds import Effect, Kind, Side
-from recommendations.store import RuleRecord
 
 
 def number(value: Any, places: int = 0) -> str:
@@ -74,7 +73,7 @@ class Names(dict[str, str]):
         suggested = self[rule.consequent]
         return f"{self.joined(rule.antecedent)} → {suggested}" if rule.antecedent else suggested
 
-    def sentence(self, rule: RuleRecord, list_url: str = "") -> str:
+    def sentence(self, rule: Rule, list_url: str = "") -> str:
         """Given the address of the list of rules, each product leads to its own."""
         given, suggested = (
             self._linked(keys, list_url) if list_url else self.joined(keys)

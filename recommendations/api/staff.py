@@ -1,11 +1,13 @@
 """Rules and runs, for staff who may view them in the admin."""
 
+import math
 from typing import Any
 
-from django import forms
 from django.apps import apps
 from django.db.models import QuerySet
-from drf_spectacular.utils import OpenApiParameter, OpenApiResponse
+from django.utils.translation import gettext as _
+from django_filters import rest_framework as filters
+from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied
 from rest_framework.generics import ListAPIView
@@ -15,20 +17,32 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommendations import store
 from recommendations.api.schema import BAD_REQUEST, extend_schema
-from recommendations.decisions.index import DecisionIndex
-from recommendations.models import MiningRun, Review
-from recommendations.rule_filter import ORDER_CHOICES, RuleFilter
+from recommendations.decisions.index import DecisionBook
+from recommendations.host import ids, staff
+from recommendations.host.keys import BadProduct
+from recommendations.models import MiningRun, Review, Rule
+from recommendations.models.rules import RuleQuerySet
+from recommendations.runs import rule_filter
 
 REFUSED = {400: BAD_REQUEST, 403: OpenApiResponse(description="Not staff with the view permission.")}
 
 
 class StaffMayView(BasePermission):
     def has_permission(self, request: Request, view: Any) -> bool:
-        user: Any = request.user
-        allowed = (f"recommendations.{action}_{view.model_name}" for action in ("view", "change"))
-        return bool(user and user.is_staff and any(map(user.has_perm, allowed)))
+        permissions = (f"recommendations.{action}_{view.model_name}" for action in ("view", "change"))
+        return any(staff.may(request.user, permission) for permission in permissions)
+
+
+class StrictFilters(filters.DjangoFilterBackend):
+    """A mistyped filter is refused, since ignoring it would answer with everything."""
+
+    def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
+        known = [*view.filterset_class.base_filters, "page", "page_size", "format"]
+        if unknown := [name for name in request.query_params if name not in known]:
+            refusal = _("There is no such parameter. These exist: %(names)s.") % {"names": ", ".join(known)}
+            raise serializers.ValidationError({name: [refusal] for name in unknown})
+        return super().filter_queryset(request, queryset, view)
 
 
 class Pages(PageNumberPagination):
@@ -41,7 +55,7 @@ class StaffList(ListAPIView[Any]):
     permission_classes = (StaffMayView,)
     renderer_classes = (JSONRenderer,)
     pagination_class = Pages
-    filter_backends = ()
+    filter_backends = (StrictFilters,)
     throttle_classes = ()
     versioning_class = None
     model_name: str
@@ -56,7 +70,7 @@ class StaffList(ListAPIView[Any]):
         return super().finalize_response(request, response, *args, **kwargs)
 
 
-class RuleSerializer(serializers.Serializer[store.RuleRecord]):
+class RuleSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField(help_text="Runs that share a rule's row share its id.")
     run = serializers.IntegerField()
     antecedent = serializers.ListField(child=serializers.CharField())
@@ -73,48 +87,55 @@ class RuleSerializer(serializers.Serializer[store.RuleRecord]):
     decision = serializers.ChoiceField([*Review.CHOICES], allow_null=True)
 
 
-class RuleParameters(RuleFilter):
-    ordering = forms.ChoiceField(label="Order", choices=ORDER_CHOICES, required=False)
-    run = forms.IntegerField(label="Default: the live run.", min_value=1, max_value=2**62, required=False)
+class ProductIdField(rule_filter.ProductField):
+    def key_of(self, value: str) -> str:
+        if not (keys := ids.keys_of([value])):
+            raise BadProduct(_("No product has this id."))
+        return keys[value]
 
 
-def _parameter(name: str, field: Any) -> OpenApiParameter:
-    schema: dict[str, Any] = {"type": "string"}
-    if isinstance(field, forms.IntegerField):
-        kind = "number" if isinstance(field, forms.DecimalField) else "integer"
-        schema = {"type": kind, "minimum": field.min_value, "maximum": field.max_value}
-    choices = [str(value) for value, _ in getattr(field, "choices", ()) if value]
-    return OpenApiParameter(name, schema, description=field.label, enum=choices or None)
+class ProductIdFilter(rule_filter.ProductFilter):
+    field_class = ProductIdField
 
 
-@extend_schema(
-    parameters=[_parameter(*named) for named in RuleParameters.base_fields.items()],
-    responses={200: RuleSerializer, **REFUSED},
-)
+class RuleParameters(rule_filter.RuleFilter):
+    product = ProductIdFilter(label="A product's id, on either side.")
+    run = rule_filter.IntegerFilter(
+        label="Default: the live run.", min_value=1, max_value=2**62, method="chooses_run"
+    )
+    ordering = rule_filter.OrderFilter(label="Default: -score.", choices=rule_filter.ORDERS)
+
+    def of_chosen_run(self, live: RuleQuerySet) -> RuleQuerySet:
+        run = self.form.cleaned_data["run"]
+        return Rule.stored.of_run(pk=run, state__in=MiningRun.KEPT) if run else live
+
+
+@extend_schema(responses={200: RuleSerializer, **REFUSED})
 class RuleList(StaffList):
     """The rules of the live run, or of another that still has them."""
 
     model_name = "rule"
     serializer_class = RuleSerializer
+    filterset_class = RuleParameters
 
-    def list(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        wanted = RuleParameters(request.query_params)
-        if not wanted.is_valid():
-            raise serializers.ValidationError(dict(wanted.errors))
-        run_id = wanted.cleaned_data["run"]
-        try:
-            stored = store.load(run_id) if run_id else store.live()
-            matches: Any = (
-                store.search(stored, wanted.query(order=wanted.cleaned_data["ordering"])) if stored else []
-            )
-            rules = self.paginate_queryset(matches) or []
-        except store.RulesGone:
-            if not run_id:  # the live run has rules, and an empty list would say otherwise
-                raise
-            rules = self.paginate_queryset([]) or []
-        review = DecisionIndex.for_rules(rules).review
-        rows = [rule._asdict() | {"decision": getattr(review(rule), "kind", None)} for rule in rules]
-        return self.get_paginated_response(self.get_serializer(rows, many=True).data)
+    def get_queryset(self) -> QuerySet[Rule]:
+        return Rule.objects.all()
+
+    def paginate_queryset(self, queryset: Any) -> list[dict[str, Any]]:
+        """The page's rules, with their decisions and with products named by their ids."""
+        rules, book = super().paginate_queryset(queryset) or [], DecisionBook()
+        book.read(key for rule in rules for key in rule.antecedent)
+        id_of = ids.ids_of(key for rule in rules for key in (*rule.antecedent, rule.consequent))
+        return [
+            vars(rule)
+            | {
+                "antecedent": [id_of[key] for key in rule.antecedent],
+                "consequent": id_of[rule.consequent],
+                "conviction": None if math.isinf(rule.conviction) else rule.conviction,
+                "decision": getattr(book.active().review(rule), "kind", None),
+            }
+            for rule in rules
+        ]
 
 
 class RunSerializer(serializers.ModelSerializer[MiningRun]):
@@ -123,21 +144,18 @@ class RunSerializer(serializers.ModelSerializer[MiningRun]):
         exclude = ("fingerprint",)
 
 
-class RunQuery(serializers.Serializer[Any]):
-    state = serializers.ChoiceField(MiningRun.State.values, required=False)
-    since = serializers.DateTimeField(
-        source="created_at__gte", required=False, help_text="Runs created at or after this time."
-    )
+class RunParameters(filters.FilterSet):
+    state = filters.ChoiceFilter(choices=MiningRun.State.choices)
+    since = filters.IsoDateTimeFilter("created_at", "gte", label="Runs created at or after this time.")
 
 
-@extend_schema(parameters=[RunQuery], responses={200: RunSerializer, **REFUSED})
+@extend_schema(responses={200: RunSerializer, **REFUSED})
 class RunList(StaffList):
     """Mining runs, newest first."""
 
     model_name = "miningrun"
     serializer_class = RunSerializer
+    filterset_class = RunParameters
 
     def get_queryset(self) -> QuerySet[MiningRun]:
-        query = RunQuery(data=self.request.query_params)
-        query.is_valid(raise_exception=True)
-        return MiningRun.objects.filter(**query.validated_data)
+        return MiningRun.objects.all()

@@ -6,7 +6,6 @@ earlier decision. Wrong dates or a wrong factor raise `ValidationError`.
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import datetime
 from typing import Any, TypedDict, Unpack
 
@@ -14,7 +13,7 @@ from django.db import connections, router
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from recommendations import kept_runs, store
+from recommendations import store
 from recommendations.host import categories, variants
 from recommendations.host.keys import as_list
 from recommendations.models import Decision, MiningRun, RuleKey
@@ -134,11 +133,8 @@ def blocks_on(decisions: Iterable[Decision]) -> list[Decision]:
 def without_rule(rules: Iterable[RuleKey]) -> set[RuleKey]:
     """Those that are a rule of neither the live run nor one that could be made live."""
     missing = set(rules)
-    for run in MiningRun.stored().filter(state__in=kept_runs.STATES):
-        if missing:
-            with suppress(store.RulesGone):
-                found = store.search(store.load(run.pk), store.RuleQuery(only=missing))
-                missing -= set(map(RuleKey.of, found))
+    for run in MiningRun.stored().filter(state__in=MiningRun.KEPT):
+        missing -= store.found_in(run.rules, missing)
     return missing
 
 

@@ -1,7 +1,7 @@
 """Order lines as arrays: a batch for each range of orders that is read, and all batches joined as baskets."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from hashlib import blake2b, sha256
 from typing import Any, Self
 
@@ -15,9 +15,13 @@ from mining.encoding.codes import encode_close_integers
 from mining.gather import gather, recode
 from recommendations.host.keys import key_field
 from recommendations.host.memory import release_memory
+from recommendations.host.paths import field_at
+from recommendations.host.settings import config
+from recommendations.store.expressions import stored_field
 
 GUEST = 0
 LEFT_OUT = ("excluded_lines", "lines_without_product", "lines_without_time")
+BY_ORDER = ("sizes", "times", "customers", "channels", "hashes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,13 +33,15 @@ class Batch:
     sizes: NDArray[np.int32]
     times: NDArray[np.float64]  # NaN where an order has none
     customers: NDArray[np.uint64]  # pseudonyms, or GUEST
+    channels: NDArray[np.bytes_]  # keys as UTF-8; empty where an order has none
+    hashes: NDArray[np.uint64]  # of the orders' keys, by which a later run tells which orders are new
     tally: NDArray[np.int64]  # the lines kept, then those of LEFT_OUT
 
     @classmethod
     def of(
         cls, lines: pa.Table, facts: Sequence[pa.Table], salt: str, excluded: int, needs_time: bool
     ) -> Self:
-        """`lines` has the columns order and product. It or one of the `facts` may have time and customer."""
+        """`lines` has the columns order and product. It or one of the `facts` may have the other columns."""
         read, facts = len(lines), [lines, *facts]
         lines = lines.select(["order", "product"]).drop_null()
         order, orders = _ranked(lines["order"])
@@ -55,6 +61,8 @@ class Batch:
             sizes[kept],
             times[kept],
             customers[kept],
+            _channels(facts, orders)[kept],
+            _pseudonyms(pa.chunked_array([orders]), salt="")[kept],
             np.array([len(order), excluded, read - len(lines), len(lines) - len(order)]),
         )
 
@@ -67,15 +75,21 @@ class Batch:
         tally = sum((batch.tally for batch in batches), np.zeros(len(LEFT_OUT) + 1, np.int64))
         batches[:] = [batch for batch in batches if len(batch.products)]
         if not batches:
-            none = np.empty(0, np.int32)
-            return cls(none, none, none, np.empty(0), np.empty(0, np.uint64), tally)
+            codes, hashes = np.empty(0, np.int32), np.empty(0, np.uint64)
+            return cls(codes, codes, codes, np.empty(0), hashes, np.empty(0, "S1"), hashes, tally)
         parts = {field.name: [getattr(batch, field.name) for batch in batches] for field in fields(cls)}
         batches.clear()
         keys, products = _join_products(parts.pop("keys"), parts.pop("products"))
-        sizes, times, customers = (
-            np.concatenate(parts.pop(name)) for name in ("sizes", "times", "customers")
+        return cls(
+            keys, products, tally=tally, **{name: np.concatenate(parts.pop(name)) for name in BY_ORDER}
         )
-        return cls(keys, products, sizes, times, customers, tally)
+
+    def select(self, keep: NDArray[np.bool_]) -> Self:
+        """Some of the orders, as `join` would give them if the others had never been placed."""
+        products, tally = self.products[np.repeat(keep, self.sizes)], self.tally.copy()
+        tally[0] -= len(self.products) - len(products)
+        by_order = {name: getattr(self, name)[keep] for name in BY_ORDER}
+        return self.join([replace(self, products=products, tally=tally, **by_order)])
 
 
 @dataclass(frozen=True)
@@ -89,24 +103,32 @@ class Orders:
         """Oldest first; orders of the same time go by their key."""
         lines, *left_out = joined.tally.tolist()
         starts, codes = np.append(0, joined.sizes.cumsum(dtype=np.int64)), joined.products
-        times, customers = joined.times, joined.customers
+        times, customers, channels = joined.times, joined.customers, joined.channels
         if timed := not np.isnan(times).all():
             times[np.isnan(times)] = np.nanmin(times)
         if (times[1:] < times[:-1]).any():
             oldest_first = np.argsort(times, kind="stable")
             starts, codes = gather(starts, codes, oldest_first)
-            times, customers = times[oldest_first], customers[oldest_first]
+            times, customers, channels = times[oldest_first], customers[oldest_first], channels[oldest_first]
         primary_key = key_field().to_python
         items = [
             str(primary_key(key.decode() if isinstance(key, bytes) else key)) for key in joined.keys.tolist()
         ]
         baskets = Baskets(starts, codes, items, times if timed else None, _numbered(customers))
+        if path := config().channel_field:
+            baskets = _with_channels(baskets, channels, path)
         return cls(baskets, lines, dict(zip(LEFT_OUT, left_out, strict=True)))
+
+    def with_unsold(self, keys: Iterable[str]) -> Self:
+        """With these products too. Those that never sold get the last item codes."""
+        return replace(
+            self, baskets=replace(self.baskets, items=list(dict.fromkeys([*self.baskets.items, *keys])))
+        )
 
     def digest(self) -> bytes:
         baskets = self.baskets
-        digest = sha256("\0".join(baskets.items).encode())
-        for array in (baskets.starts, baskets.codes, baskets.times, baskets.customers):
+        digest = sha256("\0".join([*baskets.items, *baskets.channel_names]).encode())
+        for array in (baskets.starts, baskets.codes, baskets.times, baskets.customers, baskets.channels):
             digest.update(b"" if array is None else np.ascontiguousarray(array).data)
         return digest.digest()
 
@@ -182,6 +204,25 @@ def _customers(facts: Sequence[pa.Table], orders: Any, salt: str) -> NDArray[np.
         customers[place] = named
         customers[place[customers[place] != named]] = GUEST
     return customers
+
+
+def _channels(facts: Sequence[pa.Table], orders: Any) -> NDArray[np.bytes_]:
+    """An order whose lines name several channels is in the one that sorts last."""
+    codes, names = np.zeros(len(orders), np.int32), [b""]
+    for places, column in _known("channel", facts, orders):
+        own, distinct = _ranked(column)
+        np.maximum.at(codes, places, own + 1)
+        names += [str(name).encode() for name in distinct.to_pylist()]
+    return np.array(names)[codes]
+
+
+def _with_channels(baskets: Baskets, channels: NDArray[np.bytes_], path: str) -> Baskets:
+    """Channels are named as Python spells their keys. SQLite, for one, stores a UUID without its dashes."""
+    names = np.unique(channels[channels != b""])
+    codes = np.where(channels == b"", -1, names.searchsorted(channels)).astype(np.int32)
+    value_of = stored_field(field_at(config().line_class, path)).to_python
+    keys = tuple(str(value_of(name.decode())) for name in names.tolist())
+    return replace(baskets, channels=codes, channel_names=keys)
 
 
 def _pseudonyms(keys: Any, salt: str) -> NDArray[np.uint64]:

@@ -158,6 +158,8 @@ def _check_details(given: Config, errors: _Errors) -> None:
             _need(given.time_field or given.line_source, "it needs TIME_FIELD")
     with errors.of("MINE_EVERY", 16, "Give a positive timedelta, such as timedelta(hours=1)."):
         _need(_is_period(given.mine_every))
+    with errors.of("MIN_NEW_BUYERS", 50, "Give a number from 1 up. With 1, no order waits."):
+        _need(type(given.min_new_buyers) is int and given.min_new_buyers >= 1)
     with errors.of("SHARDS", 17, "Give a number from 1 to 256."):
         _need(type(given.shards) is int and 1 <= given.shards <= 256)
     with errors.of("APPROVE_FIRST", 18, "Give True or False."):
@@ -168,8 +170,27 @@ def _check_details(given: Config, errors: _Errors) -> None:
         for name, lookup in given.filters.items():
             _need(name.isidentifier() and name not in filters.RESERVED, f"{name!r} cannot name a parameter")
             filters.column_of(lookup)
+    _check_catalogue(given, errors)
     _check_api(given, errors)
     _check_tracking(given, errors)
+
+
+def _check_catalogue(given: Config, errors: _Errors) -> None:
+    hint = 'Give a list of ORM paths from a product to text, its name first: ["title", "brand__name"].'
+    with errors.of("TEXT_FIELDS", 51, hint):
+        if given.text_fields is not None:
+            _need(given.text_fields and isinstance(given.text_fields, list | tuple))
+            for path in given.text_fields:
+                column = _column(given.product_class, path, several=True)
+                _need(not column.is_relation, f"{path!r} leads to another model, not to one of its fields")
+    with errors.of("PRICE_FIELD", 52, 'Give the ORM path from a product to a number, such as "price".'):
+        if given.price_field is not None:
+            column = _column(given.product_class, given.price_field, several=True)
+            _need(isinstance(column, DecimalField | FloatField | IntegerField), "it is not a number")
+    with errors.of("CHANNEL_FIELD", 53, 'Give the ORM path from a line to its channel: "order__channel".'):
+        if given.channel_field is not None:
+            _need(not given.line_source, "it needs LINE_MODEL")
+            _column(given.line_class, given.channel_field)
 
 
 def _check_api(given: Config, errors: _Errors) -> None:

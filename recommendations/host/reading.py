@@ -1,8 +1,8 @@
 """Read the host's orders a range at a time: no statement runs for long, and workers can share the ranges."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from datetime import datetime
-from functools import cache, reduce
+from functools import reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -78,20 +78,6 @@ def reader(span: OrderRange, since: datetime | None, salt: str) -> Callable[[], 
     return read
 
 
-def read_categories(keys: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """The categories of each of these products that has any. Equal ones share their memory."""
-    settings = config()
-    if not settings.category_field:
-        return {}
-    categories: dict[str, tuple[str, ...]] = dict.fromkeys(keys, ())
-    with_another = cache(lambda known, name: tuple(sorted((*known, name))))
-    products = settings.product_class._default_manager.using(settings.database).order_by()
-    for product, category in products.values_list("pk", settings.category_field):
-        if category not in (None, "") and (key := str(product)) in categories:
-            categories[key] = with_another(categories[key], str(category))
-    return {key: names for key, names in categories.items() if names}
-
-
 def _order_table(database: str) -> OrderTable | None:
     """None unless ORDER_FIELD ends in a foreign key."""
     field = field_at(config().line_class, config().order_field)
@@ -121,7 +107,7 @@ def _recent(
 
 
 def _columns(table: OrderTable | None) -> tuple[dict[str, Column], dict[str, Column]]:
-    """Of the lines and of the orders. A time or a customer comes from the order if it is there."""
+    """Of the lines and of the orders. A time, customer or channel comes from the order if it is there."""
     settings = config()
     line, order, prefix = settings.line_class, settings.order_field, f"{settings.order_field}__"
 
@@ -133,7 +119,12 @@ def _columns(table: OrderTable | None) -> tuple[dict[str, Column], dict[str, Col
         "product": Column.key(product_key(), field_at(line, settings.product_paths[0])),
     }
     of_orders = {"order": column("order", table.rows.model, table.key)} if table else {}
-    for name, path in {"time": settings.time_field, "customer": settings.customer_field}.items():
+    paths = {
+        "time": settings.time_field,
+        "customer": settings.customer_field,
+        "channel": settings.channel_field,
+    }
+    for name, path in paths.items():
         if table and path and path.startswith(prefix):
             of_orders[name] = column(name, table.rows.model, path.removeprefix(prefix))
         elif path:

@@ -33,11 +33,14 @@ class Config:
     product_field: str | Sequence[str] = "product"
     time_field: str | None = None
     customer_field: str | None = None
+    channel_field: str | None = None
     exclude_lines: Mapping[str, Any] | Q = field(default_factory=dict)
     line_source: str | None = None
     product_model: str | None = None
     available_products: str = ""
     category_field: str | None = None
+    text_fields: Sequence[str] | None = None
+    price_field: str | None = None
     margin_field: str | Combinable | None = None
     search_fields: Sequence[str] | None = None
     product_serializer: str | None = None
@@ -47,6 +50,7 @@ class Config:
     database: str | None = None
     history: timedelta | None = None
     mine_every: timedelta = timedelta(hours=1)
+    min_new_buyers: int = 10
     shards: int = 1
     approve_first: bool = False
     list_length: int = 4

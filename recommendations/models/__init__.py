@@ -9,13 +9,13 @@ from recommendations.models.decisions import (
     RuleKey,
 )
 from recommendations.models.experiments import Experiment, Visitor, VisitorOrder
+from recommendations.models.parts import ShardPart, SummaryPart
 from recommendations.models.publication import Publication
-from recommendations.models.rules import Blob, Rule, RuleBlock, ShardPart
+from recommendations.models.rules import Rule, RunProduct
 from recommendations.models.runs import MiningRun
 from recommendations.models.totals import Click, DailyTotal, Sale
 
 __all__ = [
-    "Blob",
     "Boost",
     "CategoryDecision",
     "Click",
@@ -29,10 +29,11 @@ __all__ = [
     "Publication",
     "Review",
     "Rule",
-    "RuleBlock",
     "RuleKey",
+    "RunProduct",
     "Sale",
     "ShardPart",
+    "SummaryPart",
     "Visitor",
     "VisitorOrder",
 ]

@@ -38,10 +38,10 @@ class Findings:
     hit_rates: HitRates | None = None
     tuned_at: datetime | None = None
     tuned_on_orders: int = 0
-    rescored_at: datetime | None = None  # when every product's rules were last mined and scored
-    incremental: bool = False  # whether it shares rules with an earlier run
-    customer_count: int = 0
-    mined_products: int = 0
+    forced: bool = False  # whether someone asked for it, with "Mine now" or --force
+    base: int | None = None  # the run whose rows it shares, where a product's rules are the same
+    waiting_orders: int = 0  # left for a later run, as too few buyers have placed them
+    checksum: int = 0  # of its rules' counts
     written_rules: int = 0
     thresholds: Mapping[str, Any] = field(default_factory=dict)  # where the run chose them
     hold: Hold | None = None
@@ -75,8 +75,8 @@ class Findings:
     @classmethod
     def from_json(cls, report: Mapping[str, Any]) -> Self:
         values = {name: report[name] for name in cls.__annotations__ if report.get(name) is not None}
-        for name in values.keys() & {"tuned_at", "rescored_at"}:
-            values[name] = time_at(datetime.fromisoformat(values[name]).timestamp())
+        if "tuned_at" in values:
+            values["tuned_at"] = time_at(datetime.fromisoformat(values["tuned_at"]).timestamp())
         if rates := report.get("hit_rate"):
             rates = {"cases": 0, "bestsellers": rates.get("bestsellers_page"), **rates}  # as 0.1.0 named it
             values["hit_rates"] = HitRates(

@@ -1,7 +1,7 @@
 from typing import Any
 from uuid import uuid4
 
-from django.db import models
+from django.db import models, router
 
 
 class Publication(models.Model):
@@ -11,6 +11,8 @@ class Publication(models.Model):
     version = models.CharField(max_length=32, blank=True)
     # When the live rules were last known to match the orders.
     refreshed_at = models.DateTimeField(null=True)
+    # When a merchant rolled back to an older run, for as long as that rollback stands.
+    rolled_back_at = models.DateTimeField(null=True)
     lease_holder = models.BigIntegerField(null=True)
     lease_until = models.DateTimeField(null=True)
 
@@ -19,6 +21,11 @@ class Publication(models.Model):
 
     def __str__(self) -> str:
         return self.version
+
+    @classmethod
+    def stored(cls) -> models.QuerySet["Publication"]:
+        """The row as it is now, where a host's router would read it from a replica that lags."""
+        return cls.objects.using(router.db_for_write(cls))
 
     @classmethod
     def row(cls) -> models.QuerySet["Publication"]:

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from recommendations.models.clock import database_now
 from recommendations.models.findings import Findings
+from recommendations.models.rules import Rule, RuleQuerySet
 
 
 class MiningRun(models.Model):
@@ -33,11 +34,12 @@ class MiningRun(models.Model):
         PUBLISH = "publish", _("Publishing")
         RETIRE = "retire", _("Retiring old rules")
 
-    WITH_RULES = (State.RUNNING, State.LIVE, State.PREVIOUS, State.HELD)
+    KEPT = (State.LIVE, State.PREVIOUS, State.HELD)  # finished, and with all their rules
+    WITH_RULES = (State.RUNNING, *KEPT)
     MINED = (State.LIVE, State.PREVIOUS, State.HELD, State.DISCARDED, State.RETIRED)
     FINDINGS = (
         *("order_count", "line_count", "product_count", "rule_count", "covered_products", "covered_sales"),
-        *("settings", "left_out", "report", "timings", "fingerprint", "phase"),
+        *("customer_count", "settings", "left_out", "report", "timings", "fingerprint", "phase"),
     )
 
     state = models.CharField(_("state"), max_length=10, choices=State, default=State.QUEUED, db_index=True)
@@ -50,6 +52,7 @@ class MiningRun(models.Model):
     error = models.TextField(_("why it was not published"), blank=True)
 
     order_count = models.PositiveBigIntegerField(_("orders"), default=0)
+    customer_count = models.PositiveBigIntegerField(_("customers"), default=0)
     line_count = models.PositiveBigIntegerField(_("order lines"), default=0)
     product_count = models.PositiveBigIntegerField(_("products sold"), default=0)
     rule_count = models.PositiveBigIntegerField(_("rules"), default=0)
@@ -74,6 +77,11 @@ class MiningRun(models.Model):
     @property
     def duration(self) -> timedelta | None:
         return self.finished_at - self.started_at if self.finished_at and self.started_at else None
+
+    @property
+    def rules(self) -> RuleQuerySet:
+        """The same queryset as `Rule.objects`, for this run. It is empty unless the run is kept."""
+        return Rule.stored.using(self._state.db).of_run(pk=self.pk, state__in=self.KEPT)
 
     @property
     def findings(self) -> Findings:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
 from datetime import timedelta
+from functools import partial
 from threading import Event, Thread
 
 from django.db import Error, connections, router
@@ -54,6 +55,13 @@ class Attempt:
     def renew(self) -> None:
         lease.renew(self.run, self._term, self.alias)
 
+    def fence(self) -> None:
+        """Call this inside a transaction that writes for the run. It raises if the run may not write."""
+        self.renew()
+        running = MiningRun.objects.using(self.alias).filter(pk=self.run.pk, state=MiningRun.State.RUNNING)
+        if not running.update(state=MiningRun.State.RUNNING):  # another of its shards has failed it
+            raise lease.LeaseLost
+
     def leave(self) -> None:
         """Store the run and its lease for other processes to carry on with."""
         self._beating.close()
@@ -82,8 +90,8 @@ def attempt(run: MiningRun, watcher: Watcher | None = None) -> Iterator[Attempt]
             reconnect()
             store.release_if_disk_full(error)
             run.finish(MiningRun.State.FAILED, error=describe(error))
+            tidy(run)
             lease.release(run)
-            tidy()
         raise
 
 
@@ -92,7 +100,7 @@ def beside_others(run: MiningRun) -> Iterator[Attempt]:
     """Work as one of a run's shards, on a copy of the run that counts only what this shard does."""
     own = copy(run)
     own.timings = {}
-    own.note(mined_products=0, written_rules=0)
+    own.note(written_rules=0, checksum=0)
     with ExitStack() as beating:
         work = Attempt(own, None, beating, lease.QUEUE_TERM)
         beating.enter_context(heartbeat(own, work.renew))
@@ -110,11 +118,13 @@ def reconnect() -> None:
         db.close()
 
 
-def tidy() -> None:
-    """Retire what a run that has ended leaves behind. An error here changes nothing of how it ended."""
-    for remove, what in ((retire, "Old rules"), (expire, "Expired clicks and visitors")):
+def tidy(holder: MiningRun) -> None:
+    """Remove what ended runs left behind, as the lease's holder. An error here changes no run's outcome."""
+    for remove, what in ((partial(retire, holder), "Old rules"), (expire, "Expired clicks and visitors")):
         try:
             remove()
+        except lease.LeaseLost:
+            return  # the run that took over does this
         except Exception:
             logger.exception("%s could not be removed. The next run tries again.", what)
             reconnect()

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 
 from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 
+from recommendations import store
 from recommendations.host.settings import config
 from recommendations.models import MiningRun, Publication
 from recommendations.models.clock import database_now
@@ -23,15 +25,22 @@ class Health:
     held: MiningRun | None
     discarded: MiningRun | None  # the newest run that mined, if a merchant rejected it
     rolled_back_from: MiningRun | None  # the newest run that was published, unless it is live
+    rollback_stands: bool  # whether scheduled runs publish nothing until a merchant ends it
+    waiting_orders: int  # new orders that too few buyers have placed for a scheduled run to take them in
     failed: MiningRun | None  # the newest run that ended, if it failed
     refreshed_at: datetime | None  # when the live rules were last known to match the orders
     overdue: bool
     stalled: MiningRun | None  # running, but its lease has lapsed
     unclaimed: MiningRun | None  # queued a while ago, with no other run to wait for
 
+    @cached_property
+    def damaged(self) -> bool:
+        """Whether some of what the live run wrote is missing or was altered."""
+        return self.live is not None and not store.is_intact(self.live)
+
     @property
     def fresh(self) -> bool:
-        return self.live is not None and not self.overdue
+        return self.live is not None and not self.overdue and not self.damaged
 
     @property
     def up_to_date(self) -> bool:
@@ -43,11 +52,20 @@ class Health:
         problems = []
         if self.live is None:
             problems.append(_("No rules have been published yet."))
+        if self.damaged:
+            problems.append(
+                _("The live rules are damaged: rows are missing or altered. The next run repairs them.")
+            )
         if self.overdue and self.refreshed_at:
             age = timesince(self.refreshed_at, self.now)
             problems.append(_("The rules are overdue: they were last refreshed %(age)s ago.") % {"age": age})
         for run, problem in (
-            (self.rolled_back_from, _("%(run)s was rolled back. %(live)s is live until the orders change.")),
+            (
+                self.rolled_back_from,
+                _("%(run)s was rolled back. %(live)s is live until the rollback is ended.")
+                if self.rollback_stands
+                else _("%(run)s was rolled back. %(live)s is live until the next run."),
+            ),
             (self.failed, _("%(run)s failed. %(why)s")),
             (self.held, _("%(run)s is held. %(why)s")),
             (self.discarded, _("%(run)s was discarded. %(why)s %(repair)s")),
@@ -73,7 +91,9 @@ def health(max_age: timedelta | None = None) -> Health:
         newest = MiningRun.stored().filter(state__in=[state, *among]).first()
         return newest if newest and newest.state == state else None
 
-    now, refreshed_at = database_now(), Publication.objects.values_list("refreshed_at", flat=True).first()
+    now, publication = database_now(), Publication.stored().first() or Publication()
+    refreshed_at = publication.refreshed_at
+    last_to_read = MiningRun.stored().filter(state__in=[State.UNCHANGED, *MiningRun.MINED]).first()
     allowed = 2 * config().mine_every + GRACE if max_age is None else max_age
     # Read before and after the lease, so that a run that starts or ends meanwhile is not taken for dead.
     running, queued = MiningRun.in_state(State.RUNNING), MiningRun.in_state(State.QUEUED)
@@ -84,6 +104,8 @@ def health(max_age: timedelta | None = None) -> Health:
         held=MiningRun.in_state(State.HELD),
         discarded=newest_if(State.DISCARDED, *MiningRun.MINED),
         rolled_back_from=newest_if(State.PREVIOUS, State.LIVE),
+        rollback_stands=publication.rolled_back_at is not None,
+        waiting_orders=last_to_read.findings.waiting_orders if last_to_read else 0,
         failed=newest_if(State.FAILED, State.UNCHANGED, *MiningRun.MINED),
         refreshed_at=refreshed_at,
         overdue=refreshed_at is not None and now - refreshed_at > allowed,

@@ -4,12 +4,20 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
+from recommendations import store
 from recommendations.models import MiningRun
 from recommendations.models.findings import Hold
 
 LARGE_FALL = 1 / 3  # of the live run's orders
 FEW_ORDERS = 10  # a new shop that deletes its trial orders is not asked about them
 NAMED_PRODUCTS = 100
+
+
+def losing_their_rules(stored: store.StoredRun, live: MiningRun) -> list[str]:
+    """The products that have rules in the live run and none in the stored one, bestsellers first."""
+    served = live.products.using(live._state.db).filter(rule_count__gt=0).order_by("-order_count", "product")
+    keys = served.values_list("product", flat=True)
+    return [key for key in keys if key not in stored.codes or not stored.sizes[stored.codes[key]]]
 
 
 def reason_to_hold(run: MiningRun, live: MiningRun, losing: int) -> str:

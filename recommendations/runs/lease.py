@@ -63,7 +63,7 @@ def release(run: MiningRun) -> None:
 
 
 def is_held() -> bool:
-    return Publication.objects.filter(lease_until__gte=Now()).exists()
+    return Publication.stored().filter(lease_until__gte=Now()).exists()
 
 
 def _held_by(run: MiningRun) -> QuerySet[Publication]:

@@ -13,7 +13,14 @@ from mining.ranking.options import Options
 from recommendations.host.keys import key_of
 from recommendations.host.settings import config
 
-LINE_SETTINGS = ["line_model", "order_field", "product_field", "time_field", "customer_field"]
+LINE_SETTINGS = [
+    "line_model",
+    "order_field",
+    "product_field",
+    "time_field",
+    "customer_field",
+    "channel_field",
+]
 
 
 def mining_options(overrides: Mapping[str, Any] | None = None) -> Options:

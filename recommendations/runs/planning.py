@@ -1,79 +1,83 @@
-"""Decide from the orders what a run has to do: nothing, the products that changed, or everything."""
+"""Decide from the orders and the catalogue whether a run has anything to do, and make its plan."""
 
 import json
 import logging
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
 from importlib.metadata import version
 
-from mining.gather import recode
-from mining.ranking.fit import Plan, make_plan
+import numpy as np
+from numpy.typing import NDArray
+
+from mining.ranking.fit import Plan, make_plan, prepare_catalogue
 from mining.ranking.options import Options
 from mining.ranking.tuning import tune
 from mining.ranking.weights import Tuning
-from recommendations import kept_runs, store
+from recommendations import store
 from recommendations.host.batches import Batch, Orders
-from recommendations.host.reading import read_categories
+from recommendations.host.texts import catalogue_of
 from recommendations.models import MiningRun, Publication
 from recommendations.models.clock import database_now
 from recommendations.runs import lease
 from recommendations.runs.attempts import Attempt
+from recommendations.runs.waiting import without_waiting
 
 logger = logging.getLogger(__name__)
 Phase, State = MiningRun.Phase, MiningRun.State
 
-SCORES_LAST = timedelta(days=1)
 TUNING_LASTS = timedelta(days=7)
 TUNING_HOLDS_WITHIN = 1.2  # of the number of orders that it was chosen on
 
 
-def prepare(work: Attempt, read: Callable[[], Batch], options: Options, force: bool) -> Plan | None:
-    """None, with the run finished, if the last one mined the same orders with the same settings.
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    plan: Plan
+    keys: list[str]  # of the products, by the plan's item codes
+    order_hashes: NDArray[np.uint64]
 
-    The plan's items are the store's product codes.
-    """
-    run, now = work.run, database_now()
+
+def prepare(work: Attempt, read: Callable[[], Batch], options: Options) -> Prepared | None:
+    """None, with the run finished, if the last one mined the same orders, catalogue and settings."""
+    run, now, live = work.run, database_now(), MiningRun.in_state(State.LIVE)
+    forced = run.findings.forced
     with work.phase(Phase.READ):
-        orders = Orders.of(read())
-        categories = read_categories(orders.baskets.items)
-        run.order_count, run.line_count, run.left_out = len(orders.baskets), orders.lines, orders.left_out
-        run.note(version=version("django-alsobought"))
-        others = json.dumps([run.findings.version, run.settings, categories], sort_keys=True)
+        batch = read()
+        found = len(batch.sizes)
+        batch = batch if forced else without_waiting(batch, live)
+        catalogue = catalogue_of()
+        orders, order_hashes = Orders.of(batch).with_unsold(catalogue.names), batch.hashes
+        del batch
+        baskets = orders.baskets
+        run.order_count, run.line_count, run.left_out = len(baskets), orders.lines, orders.left_out
+        run.note(version=version("django-alsobought"), waiting_orders=found - len(baskets))
+        others = json.dumps([run.findings.version, run.settings, vars(catalogue)], sort_keys=True)
         run.fingerprint = sha256(orders.digest() + others.encode()).hexdigest()
-    if not force and _ends_unchanged(run, now):
+    if not forced and _ends_unchanged(run, now):
         return None
 
     with work.phase(Phase.TUNE):
-        keys, codes = store.assign_codes(orders.baskets.items)
-        baskets = replace(orders.baskets, items=keys)
-        recode(baskets.codes, codes, baskets.codes)
-        del orders
-        last = MiningRun.stored().filter(state__in=kept_runs.STATES).first()
+        coded = prepare_catalogue(catalogue, baskets.items, options)
+        last = MiningRun.stored().filter(state__in=MiningRun.KEPT).first()
         if last and _tuning_holds(last, run, now):
             tuning = Tuning.from_json(last.findings.tuning)
-            base = None if force or _scores_are_old(last, now) else last
             run.note(tuned_at=last.findings.tuned_at, tuned_on_orders=last.findings.tuned_on_orders)
         else:
-            tuning, base = tune(baskets, options, categories), None
+            tuning = tune(baskets, options, coded)
             run.note(tuned_at=now, tuned_on_orders=run.order_count)
-        incremental = store.start(run, base)
-        run.note(
-            tuning=tuning.to_json(),
-            hit_rates=tuning.hit_rates,
-            incremental=incremental,
-            rescored_at=base.findings.rescored_at if base and incremental else now,
-        )
-        return make_plan(baskets, options, categories, tuning)
+        base = live.pk if live and not forced else None
+        run.note(tuning=tuning.to_json(), hit_rates=tuning.hit_rates, base=base)
+        return Prepared(make_plan(baskets, options, coded, tuning), list(baskets.items), order_hashes)
 
 
 def _ends_unchanged(run: MiningRun, now: datetime) -> bool:
-    """A rollback, a held run and a discarded one all stand until the orders change."""
+    """A held run and a discarded one stand until the orders change, and the live one unless it is damaged."""
     last = MiningRun.stored().filter(state__in=MiningRun.MINED).first()
-    if last is None or last.fingerprint != run.fingerprint:
+    if last is None or last.fingerprint != run.fingerprint or last.state in (State.PREVIOUS, State.RETIRED):
         return False
-    if last.state == State.LIVE and last.findings.incremental and _scores_are_old(last, now):
+    if last.state in MiningRun.KEPT and not store.is_intact(last):
+        logger.warning("The rules of run %s are damaged, so run %s mines them again.", last.pk, run.pk)
         return False
     with lease.atomic():
         lease.renew(run)
@@ -82,11 +86,6 @@ def _ends_unchanged(run: MiningRun, now: datetime) -> bool:
         run.finish(State.UNCHANGED)
     logger.info("Run %s found no change since run %s.", run.pk, last.pk)
     return True
-
-
-def _scores_are_old(run: MiningRun, now: datetime) -> bool:
-    rescored_at = run.findings.rescored_at
-    return rescored_at is None or now - rescored_at >= SCORES_LAST
 
 
 def _tuning_holds(last: MiningRun, run: MiningRun, now: datetime) -> bool:

@@ -26,12 +26,23 @@ def publish(run: MiningRun) -> None:
     """Make a running run live, if it still holds the lease."""
     with lease.atomic():
         lease.renew(run)
-        Publication.renew(refreshed_at=database_now())
+        if gives_way_to_rollback(run):
+            return
+        Publication.renew(refreshed_at=database_now(), rolled_back_at=None)
         _retire_held()
         _step_down(run)
         if not run.finish(State.LIVE):
             raise lease.LeaseLost
         _announce(run)
+
+
+def gives_way_to_rollback(run: MiningRun) -> bool:
+    """While a rollback stands, skip a running run, unless someone has asked for it since the rollback."""
+    since = Publication.stored().values_list("rolled_back_at", flat=True).first()
+    if since is None or (run.findings.forced and run.created_at >= since):
+        return False
+    run.finish(State.SKIPPED, error=_("A rollback stands. End it on the admin's Overview."))
+    return True
 
 
 def hold(run: MiningRun, reason: str) -> None:
@@ -46,7 +57,7 @@ def hold(run: MiningRun, reason: str) -> None:
 def confirm(run: MiningRun) -> None:
     """Publish a held run."""
     with lease.atomic():
-        Publication.renew(refreshed_at=_last_matched(run))
+        Publication.renew(refreshed_at=_last_matched(run), rolled_back_at=None)
         _step_down(run)
         if not run.advance(State.HELD, state=State.LIVE, error=""):
             raise NotPossible(_("That run is no longer held."))
@@ -72,13 +83,27 @@ def rollback_choices() -> list[MiningRun]:
 
 
 def roll_back(run: MiningRun) -> None:
-    """Make one of the `rollback_choices` live; the live run takes its place, so this can be undone."""
+    """Make one of the `rollback_choices` live; the live run takes its place, so this can be undone.
+
+    Unless it is the newest of them, it stays live until `end_rollback` or a forced run.
+    """
     with lease.atomic():
         Publication.renew(refreshed_at=_last_matched(run))
         MiningRun.objects.filter(state=State.LIVE).update(state=State.PREVIOUS)
         if not run.advance(State.PREVIOUS, state=State.LIVE):
             raise NotPossible(_("That run is no longer kept for rollback."))
+        is_older = MiningRun.stored().filter(state=State.PREVIOUS, pk__gt=run.pk).exists()
+        Publication.objects.update(rolled_back_at=database_now() if is_older else None)
         _announce(run)
+
+
+def end_rollback(run: MiningRun) -> None:
+    """Let the next run replace the live one, to which a merchant had rolled back."""
+    with lease.atomic():
+        if not Publication.objects.exclude(rolled_back_at=None).update(rolled_back_at=None):
+            raise NotPossible(_("The rollback has already ended."))
+        if run != MiningRun.in_state(State.LIVE):
+            raise NotPossible(_("That run is no longer live."))
 
 
 def _last_matched(run: MiningRun) -> datetime | None:

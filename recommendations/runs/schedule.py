@@ -42,14 +42,24 @@ def step_aside() -> bool:
     return own
 
 
-def routing(app: Any) -> dict[str, Any]:
-    """Where the schedule sends the task, as options of `apply_async`. Only those workers may be listening."""
+def routing(app: Any, task: str = TASK) -> dict[str, Any]:
+    """Where to send one of our tasks, as options of `apply_async`: to the workers that scheduled runs go to.
+
+    As in Celery, the options of the schedule's entry outweigh `task_routes`.
+    """
     entries: list[Mapping[str, Any]] = [
         entry.get("options", {}) for entry in app.conf.beat_schedule.values() if entry.get("task") == TASK
     ]
     if apps.is_installed("django_celery_beat"):
         entries += _rows().order_by("-enabled", "one_off", "-pk").values(*ROUTING)[:1]
-    return {name: value for entry in entries[:1] for name in ROUTING if (value := entry.get(name))}
+    route = app.amqp.router.lookup_route(task) or app.amqp.router.lookup_route(TASK) or {}
+    # A route may hold a queue or an exchange itself, where a message can only carry its name.
+    return {
+        name: getattr(value, "name", value)
+        for options in (route, *entries[:1])
+        for name in ROUTING
+        if (value := options.get(name))
+    }
 
 
 def _in_database(scheduler: Any) -> bool:

@@ -23,13 +23,14 @@ from mining.records import from_arrays, to_arrays
 from recommendations import store
 from recommendations.host.batches import Batch
 from recommendations.host.settings import config
-from recommendations.models import MiningRun
+from recommendations.models import MiningRun, ShardPart
 from recommendations.models.findings import Shard
 from recommendations.runs import lease, pipeline
 from recommendations.runs.attempts import Attempt, attempt, beside_others, describe, reconnect, tidy
 from recommendations.runs.options import mining_options, recorded_settings
-from recommendations.runs.planning import prepare
+from recommendations.runs.planning import Prepared, prepare
 from recommendations.runs.reading import Reading
+from recommendations.store.arrays import keys_as_array, keys_in_array
 
 logger = logging.getLogger(__name__)
 Phase, State = MiningRun.Phase, MiningRun.State
@@ -44,40 +45,44 @@ class TryAgain(Exception):
     """The shard failed in a way that may pass."""
 
 
-def start(send: Send, work: Attempt, reading: Reading, force: bool) -> None:
+def start(send: Send, work: Attempt, reading: Reading) -> None:
     parts = reading.split(config().shards)
-    _share_out(send, work, Phase.READ, [(part.to_json(), force) for part in parts])
+    _share_out(send, work, Phase.READ, [(part.to_json(),) for part in parts])
     logger.info("Run %s is split into %s shards.", work.run.pk, len(parts))
 
 
-def read(send: Send, run_id: int, number: int, reading: dict[str, Any], force: bool) -> None:
+def read(send: Send, run_id: int, number: int, reading: dict[str, Any]) -> None:
     def read_part(work: Attempt, options: Options) -> None:
         with work.phase(Phase.READ):
             batch = Reading.from_json(reading).read(work.progress)
-            store.save_arrays(run_id, f"orders {number}", to_arrays(batch))
+            store.save_arrays(ShardPart, run_id, f"orders {number}", to_arrays(batch), work.fence)
 
-    def join_parts(names: list[str]) -> Batch:
-        batches = [from_arrays(Batch, store.load_arrays(run_id, name)) for name in names]
-        store.drop_arrays(run_id)
+    def join_parts(work: Attempt) -> Batch:
+        names = [f"orders {shard.number}" for shard in _shards(work.run, Phase.READ)]
+        batches = [from_arrays(Batch, store.load_arrays(ShardPart, run_id, name)) for name in names]
+        store.drop_arrays(ShardPart, run_id)
         return Batch.join(batches)
 
     if last := _take_part(run_id, Phase.READ, number, read_part):
         with attempt(last[0]) as work:
-            names = [f"orders {shard.number}" for shard in _shards(work.run, Phase.READ)]
-            if plan := prepare(work, partial(join_parts, names), mining_options(), force):
+            if prepared := prepare(work, partial(join_parts, work), mining_options()):
                 with work.phase(Phase.TUNE):
-                    store.save_arrays(run_id, "plan", to_arrays(plan, without=["options"]))
-                _share_out(send, work, Phase.MINE, [()] * len(names))
+                    arrays = to_arrays(prepared.plan, without=["options"])
+                    arrays |= {"keys": keys_as_array(prepared.keys), "order_hashes": prepared.order_hashes}
+                    store.save_arrays(ShardPart, run_id, "plan", arrays, work.fence)
+                _share_out(send, work, Phase.MINE, [()] * len(_shards(work.run, Phase.READ)))
             else:
                 pipeline.close(work)
 
 
 def mine(run_id: int, number: int) -> None:
-    def mine_part(work: Attempt, options: Options) -> Plan:
+    def mine_part(work: Attempt, options: Options) -> Prepared:
         with work.phase(Phase.MINE):
-            plan = from_arrays(Plan, store.load_arrays(run_id, "plan"), options=options)
-        pipeline.mine_and_write(work, plan, number, len(_shards(work.run, Phase.MINE)))
-        return plan
+            arrays = store.load_arrays(ShardPart, run_id, "plan")
+            plan = from_arrays(Plan, arrays, options=options)
+            prepared = Prepared(plan, keys_in_array(arrays["keys"]), arrays["order_hashes"])
+        pipeline.mine_and_write(work, prepared, number, len(_shards(work.run, Phase.MINE)))
+        return prepared
 
     if last := _take_part(run_id, Phase.MINE, number, mine_part):
         with attempt(last[0]) as work:
@@ -90,9 +95,10 @@ def abandon(run_id: int, why: str) -> None:
     with suppress(lease.LeaseLost):
         with _locked(run_id) as run:
             run.finish(State.FAILED, error=why)
-            lease.release(run)
+            lease.renew(run)  # for the short term, as no shard is waited for any more
         logger.error("Run %s failed. %s", run_id, why)
-        tidy()
+        tidy(run)
+        lease.release(run)
 
 
 def _share_out(send: Send, work: Attempt, phase: MiningRun.Phase, arguments: list[tuple[Any, ...]]) -> None:
@@ -128,7 +134,6 @@ def _take_part(
         return (run, result) if run.progress == 1 else None
     except lease.LeaseLost:
         logger.info("Shard %s of run %s is no longer needed.", number, run_id)
-        tidy()
     except (MiningError, ImproperlyConfigured) as error:  # another try would give the same
         abandon(run_id, describe(error))
     except Exception as error:
@@ -158,8 +163,7 @@ def _add(run: MiningRun, own: MiningRun, shard: Shard) -> None:
     _update(run, shard)
     ours, theirs = own.findings, run.findings
     run.note(
-        mined_products=theirs.mined_products + ours.mined_products,
-        written_rules=theirs.written_rules + ours.written_rules,
+        written_rules=theirs.written_rules + ours.written_rules, checksum=theirs.checksum + ours.checksum
     )
     run.timings |= {phase: max(run.timings.get(phase, 0), seconds) for phase, seconds in own.timings.items()}
     shards = _shards(run, shard.phase)

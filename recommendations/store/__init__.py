@@ -1,42 +1,38 @@
-"""The only code that knows how rules are stored.
+"""Writes and deletes the rows of runs, and reads them back as the arrays that the ranking works on.
 
-The rules filed under one product, their lead, are `Rule` rows with consecutive primary keys. They never
-change. A run keeps an array from each lead to its rows, so it writes only the leads that changed and shares
-the rest with the run before. Measures are derived from the rows' counts and the run's `Summary`.
+To query rules, use `Rule.objects` or `run.rules`. docs/store.md describes the tables.
 """
 
+from recommendations.store.arrays import RulesGone, drop_arrays, load_arrays, save_arrays
 from recommendations.store.cleaning import drop_unused
-from recommendations.store.codes import assign_codes
 from recommendations.store.disk import release_if_disk_full
-from recommendations.store.exchange import drop_arrays, load_arrays, save_arrays
-from recommendations.store.reading import RuleRecord, StoredRun, live, load
-from recommendations.store.searching import ORDERS, Matches, RuleQuery, differences, lost_leads, search
+from recommendations.store.narrowing import found_in, involving_any, not_in
+from recommendations.store.reading import StoredRun, is_intact, live, load, orders_taken
 from recommendations.store.sql import bounded_atomic, gives_way, seen_by_threads, writes_side_by_side
-from recommendations.store.tables import RulesGone
-from recommendations.store.writing import RuleWriter, start
+from recommendations.store.tables import RuleWriter, assign_codes  # only for migration 0005
+from recommendations.store.writing import RunWriter, checksum_of
 
 __all__ = [
-    "ORDERS",
-    "Matches",
-    "RuleQuery",
-    "RuleRecord",
     "RuleWriter",
     "RulesGone",
+    "RunWriter",
     "StoredRun",
     "assign_codes",
     "bounded_atomic",
-    "differences",
+    "checksum_of",
     "drop_arrays",
     "drop_unused",
+    "found_in",
     "gives_way",
+    "involving_any",
+    "is_intact",
     "live",
     "load",
     "load_arrays",
-    "lost_leads",
+    "not_in",
+    "orders_taken",
     "release_if_disk_full",
     "save_arrays",
-    "search",
     "seen_by_threads",
-    "start",
     "writes_side_by_side",
 ]

@@ -7,12 +7,12 @@ table holds a megabyte in reserve, which is given up when that happens.
 import time
 from contextlib import suppress
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError, connections, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from recommendations.store import exchange
-from recommendations.store.tables import Tables
+from recommendations.models import Rule, RunProduct, ShardPart, SummaryPart
 
+TABLES = [model._meta.db_table for model in (Rule, RunProduct, SummaryPart, ShardPart)]
 RESERVE = "recommendations_reserve"
 DISK_FULL = "53100"
 POLLS, POLL_SECONDS = 100, 0.1
@@ -23,44 +23,35 @@ def release_if_disk_full(error: BaseException) -> bool:
     cause = error.__cause__
     full = DISK_FULL in (getattr(cause, "sqlstate", None), getattr(cause, "pgcode", None))
     if full:
-        _attempt(Tables().db, f"TRUNCATE {RESERVE}")
+        _attempt(connections[router.db_for_write(Rule)], f"TRUNCATE {RESERVE}")
     return full
 
 
-def fill_reserve(tables: Tables) -> None:
+def free_space(db: BaseDatabaseWrapper, deleted: set[int], unpublished: set[int]) -> None:
+    """Call this after a clean-up, with the runs whose rows it deleted and those that were never published."""
+    was_full = unpublished and _attempt(db, f"SELECT WHERE NOT EXISTS (SELECT FROM {RESERVE})")
+    if was_full:
+        if not _older_transactions_end(db):
+            return  # the reserve stays empty, so the next clean-up tries again
+        _vacuum(db, shrink=True)
+        for name in TABLES:  # a vacuum never shrinks an index
+            _attempt(db, f"REINDEX TABLE {name}")
+    elif deleted:
+        _vacuum(db, shrink=bool(deleted & unpublished))
     rows = f"SELECT '' FROM generate_series(1, 10000) WHERE NOT EXISTS (SELECT FROM {RESERVE})"
-    _attempt(tables.db, f"INSERT INTO {RESERVE} {rows}")
+    _attempt(db, f"INSERT INTO {RESERVE} {rows}")
 
 
-def vacuum(tables: Tables, shrink: bool) -> None:
+def _vacuum(db: BaseDatabaseWrapper, shrink: bool) -> None:
     """Free deleted rows' space for the next run, which may come before autovacuum does.
 
     `shrink` hands it back to the file system. That takes a brief lock, which readers wait for.
     """
-    if _applies(tables.db):
+    if _applies(db):
         if shrink:  # a run that was killed may have left the disk full
-            _attempt(tables.db, f"TRUNCATE {RESERVE}")
-        options = f"SKIP_LOCKED {not shrink}, TRUNCATE {shrink}"
-        with tables.db.cursor() as cursor:
-            cursor.execute(f"VACUUM ({options}) {', '.join(_names(tables))}")
-
-
-def was_full(tables: Tables) -> bool:
-    return bool(_attempt(tables.db, f"SELECT WHERE NOT EXISTS (SELECT FROM {RESERVE})"))
-
-
-def recover(tables: Tables) -> bool:
-    """Hand back all that a failed run took. False if it has to be tried again later."""
-    if not _older_transactions_end(tables.db):
-        return False
-    vacuum(tables, shrink=True)
-    for name in _names(tables):  # a vacuum never shrinks an index
-        _attempt(tables.db, f"REINDEX TABLE {name}")
-    return True
-
-
-def _names(tables: Tables) -> tuple[str, ...]:
-    return tables.rule_table, tables.blob_table, exchange.TABLE
+            _attempt(db, f"TRUNCATE {RESERVE}")
+        with db.cursor() as cursor:
+            cursor.execute(f"VACUUM (SKIP_LOCKED {not shrink}, TRUNCATE {shrink}) {', '.join(TABLES)}")
 
 
 def _older_transactions_end(db: BaseDatabaseWrapper) -> bool:

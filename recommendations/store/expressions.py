@@ -97,3 +97,23 @@ class JsonArray(Func):
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
         return self.as_sql(compiler, connection, template="ARRAY_TO_JSON(ARRAY_AGG(%(expressions)s))::text")
+
+
+class KeyAt(Func):
+    """The key at a place, counted from 1, in a column such as `|12|31|`. Its escapes are left in."""
+
+    output_field = TextField()
+
+    def __init__(self, column: str, place: int) -> None:
+        super().__init__(F(column), place=place, field=place + 1)
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="SPLIT_PART(%(expressions)s, '|', %(field)d)")
+
+    def as_mysql(self, compiler: Any, connection: Any) -> Any:
+        template = "SUBSTRING_INDEX(SUBSTRING_INDEX(%(expressions)s, '|', %(field)d), '|', -1)"
+        return self.as_sql(compiler, connection, template=template)
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        as_json = """'[' || REPLACE(JSON_QUOTE(%(expressions)s), '|', '","') || ']'"""
+        return self.as_sql(compiler, connection, template=f"JSON_EXTRACT({as_json}, '$[%(place)d]')")

@@ -1,59 +1,46 @@
-"""Read a run that is kept: its products, its summary, and the rules of some leads."""
+"""Read a kept run as the ranking needs it: its summary, and the rules of some products as arrays."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat, zip_longest
-from math import inf
-from typing import Any, NamedTuple
+from itertools import zip_longest
 
 import numpy as np
-from django.db import connections, router
-from django.db.models import Q
+from django.db import router
+from django.db.models import Count, F, Sum
 from numpy.typing import NDArray
 
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
 from mining.records import from_arrays
-from mining.spans import ranges
-from recommendations.models import MiningRun, Rule
-from recommendations.store.blocks import PLAIN, within
-from recommendations.store.codes import PRODUCTS, keys_in
-from recommendations.store.tables import RulesGone, Tables, of_run, unpack
+from recommendations.models import MiningRun, Rule, RunProduct, SummaryPart
+from recommendations.store.arrays import RulesGone, keys_in_array, load_arrays
+from recommendations.store.expressions import KeyIn
 
-LAYOUT, SUMMARY, DIGESTS = "layout", "summary", "digests"  # the arrays of a finished run
-IDS_A_QUERY = 50_000
-ROW = np.dtype([("id", np.int64), ("lead", np.int32), *PLAIN.items(), ("others", object)])
+logger = logging.getLogger(__name__)
 
-
-class RuleRecord(NamedTuple):
-    """A rule with its products' keys and its exact figures. Those of a `later` rule count customers."""
-
-    id: int
-    run: int
-    antecedent: tuple[str, ...]  # sorted, as a decision's is
-    consequent: str
-    later: bool
-    count: int  # type: ignore[assignment]
-    antecedent_count: int
-    support: float
-    confidence: float
-    lift: float
-    conviction: float | None  # None where it is infinite
-    score: float
-    cart_score: float
+SUMMARY, CONTENTS, ORDERS = "summary", "contents", "orders"  # the arrays that a finished run has
+# The columns that a `Rule` row and a `RuleTable` hold alike.
+FIGURES: dict[str, type] = {
+    "later": np.bool_,
+    "count": np.int32,
+    "antecedent_count": np.int32,
+    "score": np.float32,
+    "cart_score": np.float32,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class StoredRun:
-    """Methods that read rules raise `RulesGone` once the run is no longer kept and its rows are deleted."""
+    """Each run numbers its products in its own way, bestsellers first. Those numbers are its `codes`."""
 
     run_id: int
-    alias: str
     summary: Summary
     keys: list[str]  # by code
     sizes: NDArray[np.int32]  # by code, how many rules are filed under it
-    first_ids: NDArray[np.int64]  # by code, the primary key of the first of them
+    checksum: int | None  # the sum of the rules' two counts; None if the run's summary was lost
 
     @cached_property
     def codes(self) -> dict[str, int]:
@@ -63,81 +50,99 @@ class StoredRun:
     def rule_count(self) -> int:
         return int(self.sizes.sum())
 
-    @cached_property
-    def starts(self) -> NDArray[np.int64]:
-        """By code, the position of its first rule among all the run's, which are in order of lead."""
-        return np.cumsum(self.sizes, dtype=np.int64) - self.sizes
-
-    def table(self, codes: Iterable[int]) -> RuleTable:
-        """The rules filed under these leads."""
-        leads = np.array(sorted(set(codes)), np.intp)
-        return self._read(ranges(self.first_ids[leads], self.sizes[leads]))
-
     def tables(self, codes: Iterable[int]) -> dict[int, RuleTable]:
+        """The rules filed under each of these products. Raises `RulesGone` once the run is no longer kept."""
         leads = sorted(set(codes))
-        table, sizes = self.table(leads), self.sizes[leads]
-        firsts = np.cumsum(sizes) - sizes
-        # Copies, so that a cache which keeps one lead's rules does not keep them all.
-        return {
-            lead: table.take(np.arange(first, first + size))
-            for lead, first, size in zip(leads, firsts, sizes, strict=True)
-        }
+        table = self._read([lead for lead in leads if self.sizes[lead]])
+        # Copies, so that a cache which keeps one product's rules does not keep them all.
+        bounds = table.leads.searchsorted(leads), table.leads.searchsorted(leads, "right")
+        return {lead: table.take(np.arange(*ends)) for lead, *ends in zip(leads, *bounds, strict=True)}
 
-    def records_at(self, positions: NDArray[np.int64]) -> list[RuleRecord]:
-        leads = np.searchsorted(self.starts, positions, "right") - 1
-        ids = self.first_ids[leads] + positions - self.starts[leads]
-        return self.records(self._read(ids), ids.tolist())
-
-    def records(self, table: RuleTable, ids: Iterable[int] = repeat(0)) -> list[RuleRecord]:
-        measures, keys = self.summary.measures(table), self.keys
-        columns = (
-            ids,
-            repeat(self.run_id),
-            [tuple(sorted(keys[code] for code in codes if code >= 0)) for codes in table.antecedent.tolist()],
-            [keys[code] for code in table.consequent.tolist()],
-            *(column.tolist() for column in (table.later, table.count, table.antecedent_count)),
-            *(column.tolist() for column in (measures.support, measures.confidence, measures.lift)),
-            [None if value == inf else value for value in measures.conviction.tolist()],
-            table.score.tolist(),
-            table.cart_score.tolist(),
-        )
-        return list(map(RuleRecord, *columns))
-
-    def _read(self, ids: NDArray[np.int64]) -> RuleTable:
-        db, found = connections[self.alias], [np.empty(0, ROW)]
-        select = f"SELECT {', '.join(map(db.ops.quote_name, ROW.names or ()))} FROM {Rule._meta.db_table}"
-        for start in range(0, len(ids), IDS_A_QUERY):
-            some = str(ids[start : start + IDS_A_QUERY].tolist())[1:-1]
-            with db.cursor() as cursor:
-                cursor.execute(f"{select} WHERE id IN ({some})")
-                found.append(np.array(list(cursor.fetchall()), ROW))
-        rows = np.concatenate(found)
-        rows = rows[rows["id"].argsort()]
-        if not within(ids, rows["id"]).all():
-            raise RulesGone(f"The rules of run {self.run_id} are no longer kept.")
-        return _as_table(rows[np.searchsorted(rows["id"], ids)])
+    def _read(self, leads: list[int]) -> RuleTable:
+        for alias in _databases():
+            table = read_rules(alias, self.run_id, [self.keys[lead] for lead in leads], self.codes)
+            unknown = np.maximum(table.antecedent.max(axis=1), table.consequent) == len(self.keys)
+            table = table.take(~unknown)
+            if len(table) == self.sizes[leads].sum():
+                return table
+        _kept(self.run_id)
+        logger.error("Rules of run %s are damaged. The others are served until the next run.", self.run_id)
+        return table
 
 
-def _as_table(rows: NDArray[Any]) -> RuleTable:
-    others = zip_longest(*map(str.split, rows["others"]), fillvalue="-1")
-    antecedent = np.array([rows["lead"], *(list(map(int, column)) for column in others)], np.int32)
-    return RuleTable(antecedent=antecedent.T.copy(), **{name: rows[name].copy() for name in PLAIN})
+def read_rules(alias: str, run_id: int, leads: Sequence[str], codes: Mapping[str, int]) -> RuleTable:
+    """A run's rules under these products, in order of lead. A key that `codes` lacks gets the next code."""
+    rules = (
+        Rule.stored.using(alias).filter(lead_in_run__run=run_id).filter(KeyIn("lead_in_run__product", leads))
+    )
+    if not (rows := list(rules.values_list("pk", "lead", "antecedent", "consequent", *FIGURES))):
+        return RuleTable.join([])
+    ids, lead_keys, antecedents, consequents, *figures = zip(*rows, strict=True)
+
+    def coded(keys: Iterable[str | None]) -> NDArray[np.int32]:
+        return np.array([-1 if key is None else codes.get(key, len(codes)) for key in keys], np.int32)
+
+    lead = coded(lead_keys)
+    members = np.column_stack([coded(keys) for keys in zip_longest(*antecedents)])
+    others = -np.sort(-np.where(members == lead[:, None], -1, members))[:, :-1]
+    table = RuleTable(
+        antecedent=np.column_stack([lead, others]),
+        consequent=coded(consequents),
+        **{name: np.array(values, FIGURES[name]) for name, values in zip(FIGURES, figures, strict=True)},
+    )
+    return table.take(np.lexsort((ids, lead)))  # a product's rules were written from the strongest
 
 
-def load(run_id: int, using: str | None = None) -> StoredRun:
-    return read_run(Tables(using or router.db_for_read(Rule)), run_id)
+def load(run_id: int) -> StoredRun:
+    """Raises `RulesGone` if the run is no longer kept."""
+    for alias in _databases():
+        with suppress(RulesGone):
+            arrays = load_arrays(SummaryPart, run_id, SUMMARY, CONTENTS, using=alias)
+            summary, keys = from_arrays(Summary, arrays), keys_in_array(arrays["keys"])
+            return StoredRun(run_id, summary, keys, arrays["sizes"], int(arrays["checksum"]))
+    return _without_summary(_kept(run_id))
 
 
 def live() -> StoredRun | None:
-    tables = Tables(router.db_for_read(Rule))
-    run_id = tables.runs.filter(state=MiningRun.State.LIVE).values_list("pk", flat=True).first()
-    return read_run(tables, run_id) if run_id else None
+    run_id = MiningRun.objects.filter(state=MiningRun.State.LIVE).values_list("pk", flat=True).first()
+    return load(run_id) if run_id else None
 
 
-def read_run(tables: Tables, run_id: int) -> StoredRun:
-    found = tables.get(Q(owner=of_run(run_id), name__in=(LAYOUT, SUMMARY)) | Q(owner=PRODUCTS))
-    layout, summary = (unpack(found[of_run(run_id)].get(name)) for name in (LAYOUT, SUMMARY))
-    keys = keys_in(found[PRODUCTS])[: len(layout["size"])]
-    return StoredRun(
-        run_id, tables.alias, from_arrays(Summary, summary), keys, layout["size"], layout["first_id"]
-    )
+def orders_taken(run: MiningRun) -> NDArray[np.uint64] | None:
+    """A hash of the key of each order that a run learnt from. None for a run of an earlier version."""
+    with suppress(RulesGone):
+        return load_arrays(SummaryPart, run.pk, ORDERS)["hashes"]
+    return None
+
+
+def is_intact(run: MiningRun) -> bool:
+    """Whether the database still holds what a kept run wrote. This reads all of the run's rules."""
+    stored, alias = load(run.pk), router.db_for_write(Rule)
+    rules = Rule.stored.using(alias).filter(lead_in_run__run=run.pk)
+    found = rules.aggregate(rules=Count("*"), checksum=Sum(F("count") + F("antecedent_count"), default=0))
+    found |= RunProduct.objects.using(alias).filter(run=run).aggregate(sales=Sum("order_count", default=0))
+    sales = int(stored.summary.order_counts.sum())
+    return found == {"rules": stored.rule_count, "checksum": stored.checksum, "sales": sales}
+
+
+def _databases() -> Iterable[str]:
+    """Where the host's router reads, and then the primary: a replica may not have a new run yet."""
+    return dict.fromkeys([router.db_for_read(Rule), router.db_for_write(Rule)])
+
+
+def _kept(run_id: int) -> MiningRun:
+    if run := MiningRun.stored().filter(pk=run_id, state__in=MiningRun.KEPT).first():
+        return run
+    raise RulesGone(f"The rules of run {run_id} are no longer kept.")
+
+
+def _without_summary(run: MiningRun) -> StoredRun:
+    """The rules and the bestsellers can still be served from the run's rows."""
+    logger.error("The summary of run %s is damaged. Its rules are served until the next run.", run.pk)
+    products = RunProduct.objects.using(router.db_for_write(RunProduct)).filter(run=run)
+    columns = "product", "order_count", "customer_count", "rule_count"
+    rows = list(products.order_by("-order_count", "pk").values_list(*columns))
+    orders, customers, sizes = np.array([row[1:] for row in rows], np.int32).reshape(-1, 3).T
+    summary = Summary.of_counts(orders, run.order_count)
+    summary = replace(summary, customer_count=run.customer_count, customer_counts=customers)
+    return StoredRun(run.pk, summary, [row[0] for row in rows], sizes, None)

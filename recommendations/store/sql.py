@@ -1,7 +1,7 @@
 """What each database does in its own way: bulk inserts, locks, and connections side by side."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from io import BytesIO
 from itertools import groupby
@@ -16,33 +16,21 @@ SQLITE_VARIABLES = 999  # the lowest limit among common builds
 SQLITE_PAUSE = 0.25  # after a write, as a share of the time that it took
 SQLITE_BRIEF_WAIT = 50  # milliseconds
 MYSQL_ROWS = 2000  # a statement, well inside the default max_allowed_packet
-COPY_HEADER, COPY_TRAILER = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
-
-Columns = Mapping[str, NDArray[Any]]
+STALL_SECONDS = 20
 
 
-def insert(db: BaseDatabaseWrapper, table: str, columns: Columns) -> None:
-    """Add rows with no model instances. Each array has its column's exact type; the last is ASCII text."""
+def insert(db: BaseDatabaseWrapper, table: str, columns: Mapping[str, NDArray[Any]]) -> None:
+    """Add rows without making model instances, which would take four times as long as the rest of a run."""
     if db.vendor == "postgresql":
-        copy(db, table, columns, "FORMAT binary", _binary_rows(list(columns.values())))
+        import pyarrow.csv  # here, since web processes import this module too
+
+        text = BytesIO()
+        pyarrow.csv.write_csv(pyarrow.table(columns), text)
+        copy(db, table, columns, "FORMAT csv, HEADER", text.getvalue())
     else:
         # SQLite's driver looks for an adapter for each bool, and for no int.
-        plain = {"S": np.str_, "b": np.int8}
-        values = [each.astype(plain.get(each.dtype.kind, each.dtype)) for each in columns.values()]
-        insert_values(db, table, dict(zip(columns, values, strict=True)))
-
-
-def _binary_rows(columns: list[NDArray[Any]]) -> bytes:
-    """In COPY's binary format, a row is its number of fields, then the length and the bytes of each."""
-    text = columns[-1]
-    lengths = np.strings.str_len(text)
-    fields = [np.full(len(text), len(columns), ">i2")]
-    for column in columns:
-        length = lengths if column is text else np.full(len(text), column.itemsize)
-        fields += [length.astype(">i4"), column.astype(column.dtype.newbyteorder(">"))]
-    rows = np.hstack([field.view(np.uint8).reshape(len(text), -1) for field in fields])
-    unpadded = np.arange(rows.shape[1]) < (rows.shape[1] - text.itemsize + lengths)[:, None]
-    return COPY_HEADER + bytes(rows[unpadded]) + COPY_TRAILER
+        plain = {name: each.astype(np.int8) if each.dtype == bool else each for name, each in columns.items()}
+        insert_values(db, table, plain)
 
 
 def copy(db: BaseDatabaseWrapper, table: str, names: Iterable[str], options: str, data: bytes) -> None:
@@ -86,7 +74,7 @@ def insert_values(db: BaseDatabaseWrapper, table: str, columns: Mapping[str, Any
     # OR FAIL spares SQLite a journal for each statement; the transaction undoes a failed one instead.
     insert = f"INSERT {'OR FAIL ' if sqlite else ''}INTO {_target(db, table, columns)} VALUES "
     row = f"({','.join(['%s'] * len(columns))})"
-    with short_write(db), db.cursor() as cursor:
+    with transaction.atomic(db.alias, savepoint=False), db.cursor() as cursor:
         for size, alike in groupby(statements, len):
             sql = insert + ",".join([row] * (size // len(columns)))
             if sqlite:
@@ -101,15 +89,16 @@ def _target(db: BaseDatabaseWrapper, table: str, names: Iterable[str]) -> str:
 
 
 @contextmanager
-def short_write(db: BaseDatabaseWrapper) -> Iterator[None]:
-    """One commit on SQLite. No transaction on a server, where a process that stalled would keep its locks."""
-    if db.vendor != "sqlite":
+def fenced_write(alias: str, fence: Callable[[], None]) -> Iterator[None]:
+    """A transaction that commits only if `fence` does not raise.
+
+    The fence locks the lease's row. It comes last, so that the lock is brief and writers do not queue for it.
+    """
+    db, started = connections[alias], time.perf_counter()
+    with bounded_atomic(alias, STALL_SECONDS):
         yield
-        return
-    started = time.perf_counter()
-    with transaction.atomic(db.alias, savepoint=False):
-        yield
-    if not db.in_atomic_block:
+        fence()
+    if db.vendor == "sqlite" and not db.in_atomic_block:
         # Those who wait for SQLite's one write lock do not queue: they look for it ten times a second.
         time.sleep((time.perf_counter() - started) * SQLITE_PAUSE)
 

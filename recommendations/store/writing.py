@@ -1,150 +1,130 @@
 """Write a run's rules. Nobody sees them until the run is published."""
 
-from collections.abc import Callable
-from functools import partial, reduce
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from django.db import IntegrityError, connections, router
 from numpy.typing import NDArray
 
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
 from mining.records import to_arrays
-from mining.spans import ranges
-from recommendations.models import MiningRun
-from recommendations.store import blocks, sql
-from recommendations.store.reading import DIGESTS, LAYOUT, SUMMARY, StoredRun, read_run
-from recommendations.store.tables import Tables, of_run, pack, resized, unpack
+from recommendations.models import Rule, RunProduct, SummaryPart
+from recommendations.models.fields import escape_key
+from recommendations.store import sql
+from recommendations.store.arrays import keys_as_array, save_arrays
+from recommendations.store.expressions import KeyIn
+from recommendations.store.reading import CONTENTS, FIGURES, ORDERS, SUMMARY, StoredRun, read_rules
 
-BASE = "base"  # names the run whose rows a running run shares
-BLOCK_RULES = 60_000
-BATCH_ROWS = 20_000  # SQLite's one write lock is held for this many
-
-Job = Callable[[], None]
+BATCH_ROWS = 20_000  # in one transaction, for which SQLite's one write lock is held
 
 
-def start(run: MiningRun, base: MiningRun | None) -> bool:
-    """Let a running run share the rows of `base`. False if it cannot, and has to write all its rules."""
-    if base is None:
-        return False
-    tables, earlier = Tables(), of_run(base.pk)
-    # Named first and checked after, so that a clean-up sees either the name or a base that is still kept.
-    tables.put(of_run(run.pk), {BASE: str(base.pk).encode()})
-    digests = tables.get(owner=earlier, name=DIGESTS)[earlier].get(DIGESTS)
-    kept = tables.runs.filter(pk=base.pk, state__in=MiningRun.WITH_RULES).exists()
-    if kept and digests and len(unpack(digests)["plan"]):
-        return True
-    tables.drop(of_run(run.pk), [BASE])
-    return False
+class RunWriter:
+    """Several threads and processes may write for one run at once, each for other products.
 
+    `keys` are the products by code. `fence` is called inside every transaction, and raises if the run may
+    no longer write. A product whose rules are the same as in the run `base` shares that run's rows.
+    """
 
-def _in_turn(jobs: list[Job]) -> None:
-    for job in jobs:
-        job()
-
-
-class RuleWriter:
-    """Several may write for one run at once, in any threads and processes."""
-
-    def __init__(self, run: MiningRun, tables: Tables | None = None) -> None:
-        # The database is chosen here: in another thread, a router may not know whose run this is.
-        self._run_id, self._tables = run.pk, tables or Tables()
-        owner = of_run(run.pk)
-        base = self._tables.get(owner=owner, name=BASE)[owner].get(BASE)
-        self._base_id = int(base) if base else None
-        self._digests = self._tables.arrays(int(base), DIGESTS) if base else {}
-
-    def changed(self, leads: NDArray[Any], plan_digests: NDArray[np.uint64]) -> NDArray[Any]:
-        """Those of the leads whose counts may differ from the base's."""
-        return leads.compress(self._differs("plan", plan_digests)[leads])
-
-    def write(
+    def __init__(
         self,
-        leads: NDArray[Any],
-        table: RuleTable,
-        before_batch: Callable[[float], None] = lambda fraction: None,
-        run_jobs: Callable[[list[Job]], object] = _in_turn,
-    ) -> int:
-        """Store what `leads` now have, which is `table`, where the base has other rules or counts.
-
-        Gives the number of rows written. It is safe to repeat, and to interrupt. Each block is a job, and
-        `run_jobs` may run them side by side.
-        """
-        leads = np.unique(leads)
-        sizes = np.bincount(table.leads, minlength=leads.max(initial=-1) + 1)
-        firsts = np.cumsum(sizes) - sizes
-        base = read_run(self._tables, self._base_id) if self._base_id and len(leads) else None
-        written: list[int] = []
-
-        def write_block(some: NDArray[Any]) -> None:
-            digests = table.take(ranges(firsts[some], sizes[some])).digests(len(sizes))
-            some = some[self._differs("rules", digests)[some]]
-            if not len(some):
-                return
-            contents = np.zeros(len(some), blocks.ENTRY)
-            contents["lead"], contents["size"], contents["digest"] = some, sizes[some], digests[some]
-            rules = table.take(ranges(firsts[some], sizes[some]))
-            if base:
-                rules = rules.steadied(base.table(some[some < len(base.sizes)].tolist()))
-            self._write_block(contents, rules, lambda rows: before_batch((sum(written) + rows) / len(table)))
-            written.append(len(rules))
-
-        cuts = np.flatnonzero(np.diff(firsts[leads] // BLOCK_RULES)) + 1
-        run_jobs([partial(write_block, some) for some in np.split(leads, cuts)])
-        return sum(written)
-
-    def finish(self, summary: Summary, plan_digests: NDArray[np.uint64]) -> StoredRun:
-        """Make the run readable: the leads that were written for it, and the base's for the rest."""
-        tables = self._tables
-        by_lead = np.zeros(len(summary.order_counts), blocks.ENTRY)
-        if self._base_id:
-            base = tables.arrays(self._base_id, LAYOUT) | {"digest": self._digests["rules"]}
-            for name, column in base.items():
-                by_lead[name] = resized(column, len(by_lead))
-        own = tables.blocks.filter(written_by=self._run_id).values_list("pk", flat=True)
-        for _, blobs in blocks.read_blocks(tables, own):
-            contents = blocks.contents_of(blobs)
-            by_lead[contents["lead"]] = contents
-        by_lead[(by_lead["size"] == 0) | (summary.order_counts == 0)] = 0
-        stored = {
-            LAYOUT: pack({"first_id": by_lead["first_id"], "size": by_lead["size"]}),
-            DIGESTS: pack({"rules": by_lead["digest"], "plan": plan_digests}),
-            SUMMARY: pack(to_arrays(summary)),
-        }
-        tables.put(of_run(self._run_id), stored)
-        return read_run(tables, self._run_id)
-
-    def _differs(self, name: str, digests: NDArray[np.uint64]) -> NDArray[np.bool_]:
-        if not self._base_id:
-            return np.ones(len(digests), np.bool_)
-        return np.asarray(digests != resized(self._digests[name], len(digests)))
-
-    def _write_block(
-        self, contents: NDArray[np.void], rules: RuleTable, progress: Callable[[int], None]
+        run_id: int,
+        keys: list[str],
+        summary: Summary,
+        fence: Callable[[], None],
+        base: int | None = None,
     ) -> None:
-        tables = self._tables
-        block = tables.blocks.create(written_by=self._run_id)
-        first_id = block.pk * blocks.IDS_A_BLOCK
-        ids = first_id + np.arange(len(rules), dtype=np.int64)
-        for first in range(0, len(ids), BATCH_ROWS):
-            progress(first)
-            batch = slice(first, first + BATCH_ROWS)
-            sql.insert(tables.db, tables.rule_table, _columns(ids[batch], rules.take(batch)))
-        contents["first_id"] = first_id + np.cumsum(contents["size"]) - contents["size"]
-        # Last, since a block counts as written once it has contents.
-        tables.put(blocks.of_block(block.pk), blocks.pack_block(contents, rules), replace=False)
+        self._run_id, self._summary, self._fence, self._base = run_id, summary, fence, base
+        self._keys, self._codes = np.array(keys, object), {key: code for code, key in enumerate(keys)}
+        self._escaped = np.array([f"{escape_key(key)}|" for key in keys] + [""], object)
+        self._alphabetical = np.append(self._keys.argsort().argsort(), len(keys))
+        # Chosen here, since in another thread a router may not know whose run this is.
+        self._alias = router.db_for_write(Rule)
+
+    def batches(self, leads: NDArray[Any], table: RuleTable) -> list[NDArray[Any]]:
+        """The leads, in rising order, in groups that are each to be written by one call of `write`."""
+        leads = np.sort(leads)
+        rows_before = table.leads.searchsorted(leads) + np.arange(len(leads))
+        return np.split(leads, np.flatnonzero(np.diff(rows_before // BATCH_ROWS)) + 1) if len(leads) else []
+
+    def write(self, leads: NDArray[Any], table: RuleTable, score_tolerance: float = 0) -> int:
+        """Store one of the `batches`, all or nothing, and return the number of rules that it wrote.
+
+        Rules count as the same if their scores differ by no more than the share `score_tolerance`.
+        """
+        rules = table.take(slice(*table.leads.searchsorted([leads[0], leads[-1] + 1])))
+        shared = self._shared(leads, rules, score_tolerance)
+        products = {
+            "run_id": np.full(len(leads), self._run_id),
+            "product": self._keys[leads],
+            "order_count": self._summary.order_counts[leads],
+            "customer_count": self._summary.customer_counts[leads],
+            "first_run": np.array([shared.get(lead, self._run_id) for lead in leads.tolist()]),
+            "rule_count": self._count_by_lead(rules.leads)[leads],
+        }
+        changed = rules.take(~np.isin(rules.leads, list(shared)))
+        columns, db = self._columns(changed), connections[self._alias]
+        # If a shard is delivered twice, the products' unique constraint undoes the second write.
+        with suppress(IntegrityError), sql.fenced_write(self._alias, self._fence):
+            sql.insert(db, RunProduct._meta.db_table, products)
+            sql.insert(db, Rule._meta.db_table, columns)
+        return len(changed)
+
+    def finish(self, checksum: int, orders: NDArray[np.uint64]) -> StoredRun:
+        """Save the rest, once all rules are written. `checksum` is the sum of `checksum_of` their tables."""
+        sizes, keys = np.zeros(len(self._keys), np.int32), self._keys.tolist()
+        written = RunProduct.objects.using(self._alias).filter(run=self._run_id, rule_count__gt=0)
+        for key, size in written.values_list("product", "rule_count"):
+            sizes[self._codes[key]] = size
+        for name, arrays in {
+            SUMMARY: to_arrays(self._summary),
+            CONTENTS: {"keys": keys_as_array(keys), "sizes": sizes, "checksum": checksum},
+            ORDERS: {"hashes": orders},
+        }.items():
+            save_arrays(SummaryPart, self._run_id, name, arrays, self._fence)
+        return StoredRun(self._run_id, self._summary, keys, sizes, checksum)
+
+    def _shared(self, leads: NDArray[Any], rules: RuleTable, score_tolerance: float) -> dict[int, int]:
+        """For each lead whose rules are the same in the base, the run that wrote them.
+
+        The rows themselves are compared, so any that are missing or were altered are written anew.
+        """
+        if self._base is None:
+            return {}
+        keys: Sequence[str] = self._keys[leads].tolist()
+        old = read_rules(self._alias, self._base, keys, self._codes)
+        _, rows, old_rows = np.intersect1d(rules.identities(), old.identities(), return_indices=True)
+        ours, theirs = rules.take(rows), old.take(old_rows)
+        same = (
+            (ours.leads == theirs.leads)
+            & (ours.count == theirs.count)
+            & (ours.antecedent_count == theirs.antecedent_count)
+            & np.isclose(ours.score, theirs.score, rtol=score_tolerance, atol=0)
+            & np.isclose(ours.cart_score, theirs.cart_score, rtol=score_tolerance, atol=0)
+        )
+        matched, now, before = map(self._count_by_lead, (ours.leads[same], rules.leads, old.leads))
+        unchanged = leads[((matched == now) & (matched == before) & (now > 0))[leads]]
+        products = RunProduct.objects.using(self._alias).filter(run=self._base)
+        found = products.filter(KeyIn("product", self._keys[unchanged].tolist()))
+        return {self._codes[key]: run for key, run in found.values_list("product", "first_run")}
+
+    def _count_by_lead(self, leads: NDArray[Any]) -> NDArray[np.int64]:
+        return np.bincount(leads, minlength=len(self._keys))
+
+    def _columns(self, rules: RuleTable) -> dict[str, NDArray[Any]]:
+        # This is `join_keys` for all rules at once. The padding, -1, sorts last and adds no text.
+        in_order = np.take_along_axis(rules.antecedent, self._alphabetical[rules.antecedent].argsort(), 1)
+        return {
+            "first_run": np.full(len(rules), self._run_id),
+            "lead": self._keys[rules.leads],
+            "antecedent": self._escaped[in_order].sum(axis=1, initial="|"),
+            "consequent": self._keys[rules.consequent],
+            "length": rules.sizes + 1,
+            **{name: getattr(rules, name) for name in FIGURES},
+        }
 
 
-def _columns(ids: NDArray[np.int64], rules: RuleTable) -> sql.Columns:
-    return {
-        "id": ids,
-        "lead": rules.leads.astype(np.int32),
-        **{name: getattr(rules, name).astype(kind) for name, kind in blocks.PLAIN.items()},
-        "others": np.strings.lstrip(reduce(_with_codes, rules.antecedent.T[1:], np.zeros(len(ids), "S1"))),
-    }
-
-
-def _with_codes(text: NDArray[np.bytes_], codes: NDArray[np.int32]) -> NDArray[np.bytes_]:
-    distinct, places = np.unique(codes, return_inverse=True)
-    words = np.array([b" %d" % code if code >= 0 else b"" for code in distinct.tolist()])
-    return np.strings.add(text, words[places])
+def checksum_of(rules: RuleTable) -> int:
+    return int(rules.count.sum(dtype=np.int64) + rules.antecedent_count.sum(dtype=np.int64))

@@ -1,11 +1,12 @@
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
 from mining.cli import evaluate
 from mining.errors import MiningError
-from recommendations.host.reading import read_categories
+from recommendations.host.texts import catalogue_of
 from recommendations.runs.options import mining_options
 from recommendations.runs.reading import read_orders
 
@@ -18,8 +19,8 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            baskets = read_orders().baskets
-            categories = read_categories(baskets.items)
-            evaluate.run(baskets, Namespace(**options), mining_options(), self.stdout, categories)
+            catalogue = catalogue_of()
+            baskets = replace(read_orders().with_unsold(catalogue.names).baskets, names=catalogue.names)
+            evaluate.run(baskets, Namespace(**options), mining_options(), self.stdout, catalogue.categories)
         except MiningError as error:
             raise CommandError(error) from error

@@ -6,6 +6,7 @@ from tqdm import tqdm
 
 from mining.cli.flags import THRESHOLDS
 from mining.flags import add_flags, given, with_flags
+from recommendations.host.settings import config
 from recommendations.models import MiningRun
 from recommendations.runs.options import mining_options
 from recommendations.runs.pipeline import mine
@@ -18,7 +19,9 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "--force", action="store_true", help="mine everything, even if nothing has changed"
+            "--force",
+            action="store_true",
+            help="take in all orders, mine even if nothing has changed, and end a rollback",
         )
         parser.add_argument("--confirm", action="store_true", help="publish a run that would be held")
         add_flags(parser, "instead of the settings, for this run", THRESHOLDS)
@@ -53,10 +56,17 @@ class Command(BaseCommand):
 
 
 def summary(run: MiningRun) -> str:
+    findings, waiting = run.findings, []
+    if findings.waiting_orders:
+        waiting.append(
+            f"New orders that wait until {config().min_new_buyers:,} buyers have placed some: "
+            f"{findings.waiting_orders:,}. --force takes them in now."
+        )
     if run.state == State.SKIPPED:
-        return "Another run is in progress, so this one did nothing."
+        return f"This run did nothing. {run.error}"
     if run.state == State.UNCHANGED:
-        return f"Nothing has changed in {run.order_count:,} orders since the last run. --force mines anyway."
+        unchanged = f"Nothing has changed in {run.order_count:,} orders since the last run."
+        return " ".join([unchanged, *(waiting or ["--force mines anyway."])])
     lines = [
         f"{run} is {run.state}: {run.rule_count:,} rules "
         f"from {run.order_count:,} orders ({run.line_count:,} lines).",
@@ -65,12 +75,9 @@ def summary(run: MiningRun) -> str:
     ]
     if left_out := [f"{count:,} {what.replace('_', ' ')}" for what, count in run.left_out.items() if count]:
         lines.append(f"Left out: {', '.join(left_out)}.")
-    findings = run.findings
-    if findings.incremental:
-        lines.append(
-            f"Mined the {findings.mined_products:,} products whose sales changed, "
-            f"and wrote {findings.written_rules:,} rules."
-        )
+    if findings.written_rules < run.rule_count:
+        lines.append(f"Wrote {findings.written_rules:,} rules. The others had not changed.")
+    lines += waiting
     hits = findings.hit_rates
     if hits and hits.page is not None:
         lines.append(

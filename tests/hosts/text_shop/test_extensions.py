@@ -266,6 +266,6 @@ class TestRouterThatChoosesByThread(Host):
 
         settings.DATABASE_ROUTERS = [SimpleNamespace(db_for_read=choose, db_for_write=choose)]
         monkeypatch.setattr(attempts, "BEAT_SECONDS", 0.05)
-        monkeypatch.setattr("recommendations.store.writing.BLOCK_RULES", 2)  # for several threads to write
+        monkeypatch.setattr("recommendations.store.writing.BATCH_ROWS", 2)  # for several threads to write
         assert pipeline.mine(watcher=await_a_heartbeat).state == "live"
         assert names(Article.objects.get(name="butter")) == ["bread"]

@@ -11,7 +11,7 @@ from recommendations.admin.wording import percent
 from recommendations.models import MiningRun, RuleKey
 from shop.models import Product
 from tests.recommendations.admin.pages import subject, text
-from tests.recommendations.store.shops import all_rules, random_rules, store_run
+from tests.recommendations.store.shops import all_rules, random_rules, store_run, unfenced
 
 NAMES = [f"{colour} {thing}" for colour in ("red", "blue", "green") for thing in ("cup", "jug", "pan", "tin")]
 
@@ -65,7 +65,7 @@ def test_filters_in_any_combination_agree_with_brute_force(merchant, two_runs, s
         ("min_support", "1.3", lambda r: r.support >= 0.013),
         ("min_confidence", 28, lambda r: r.confidence >= 0.28),
         ("min_lift", "4.1", lambda r: r.lift >= 4.1),
-        ("min_conviction", 2, lambda r: r.conviction is None or r.conviction >= 2),
+        ("min_conviction", 2, lambda r: r.conviction >= 2),
         ("decision", "block", lambda r: decided.get(RuleKey.of(r)) == "block"),
         ("decision", "approve", lambda r: decided.get(RuleKey.of(r)) == "approve"),
         ("decision", "none", lambda r: RuleKey.of(r) not in decided),
@@ -93,11 +93,10 @@ def test_filters_in_any_combination_agree_with_brute_force(merchant, two_runs, s
         query, among = chance.choice(scopes)
         expected = [rule for rule in among if all(holds(rule) for _, holds in chosen.values())]
         if order := chance.choice(["", "", "-lift", "support", "-conviction", "conviction", "-score"]):
-            expected.sort(key=lambda rule: getattr(rule, order.lstrip("-")) or 1e9, reverse=order[0] == "-")
+            expected.sort(key=lambda rule: rule.id)
+            expected.sort(key=lambda rule: getattr(rule, order.lstrip("-")), reverse=order[0] == "-")
         elif "product" in chosen:
             expected.sort(key=lambda rule: (rule.antecedent != (key,), -rule.score))
-        elif "q" in chosen:
-            expected.sort(key=lambda rule: -rule.score)
         query = query | {name: value for name, (value, _) in chosen.items()} | {"order": order}
         assert merchant.rules(**query) == [label(rule, names) for rule in expected], query
 
@@ -106,10 +105,10 @@ def test_pages_cover_every_rule_once(merchant, two_runs, monkeypatch):
     names, _, new, _ = two_runs
     changed = merchant.rules(change="new")
     monkeypatch.setattr(RuleAdmin, "list_per_page", 70)
-    listed = [rule for page in range(1, -(-len(new) // 70) + 1) for rule in merchant.rules(page=page)]
+    listed = [rule for page in range(1, -(-len(new) // 70) + 1) for rule in merchant.rules(p=page)]
     assert listed == [label(rule, names) for rule in new]
-    assert merchant.rules(change="new", page=2) == changed[70:140]
-    assert f"–{len(new)} of {len(new)} rules" in merchant.text("rule/", page=99)
+    assert merchant.rules(change="new", p=2) == changed[70:140]
+    assert f"–{len(new)} of {len(new)} rules" in merchant.text("rule/", p=99)
 
 
 def test_a_second_search_leaves_the_first_product(merchant, tea_shop):
@@ -138,6 +137,17 @@ def test_a_run_shows_what_it_added_and_dropped(merchant, two_runs):
     assert f"Dropped: {len(before - after)} " in page
 
 
+def test_an_older_run_is_compared_with_the_one_before_it(merchant, two_runs):
+    names, old, new, _ = two_runs
+    store_run(*random_rules(3, list(names)))
+    before, after = set(map(identity, old)), set(map(identity, new))
+    page = merchant.text(f"miningrun/{new[0].run}/change/")
+    assert f"Compared with Run {old[0].run} " in page
+    assert f"Dropped: {len(before - after)} " in page
+    assert len(merchant.rules(run="previous", change="dropped")) == len(before - after)
+    assert "Dropped" not in merchant.text(f"miningrun/{old[0].run}/change/")
+
+
 def test_the_export_holds_what_the_list_does(merchant, two_runs, monkeypatch):
     monkeypatch.setattr(export, "CHUNK", 40)
     query = {"q": "red", "order": "-conviction"}
@@ -150,7 +160,7 @@ def test_the_export_holds_what_the_list_does(merchant, two_runs, monkeypatch):
 def test_an_export_breaks_off_rather_than_come_out_short(merchant, two_runs):
     response = merchant.get("rule/", export=1)
     MiningRun.objects.update(state="retired")
-    store.drop_unused()
+    store.drop_unused(unfenced)
     with pytest.raises(store.RulesGone):
         list(response.streaming_content)
 
@@ -171,7 +181,6 @@ def test_searches_that_find_nothing_or_too_much(merchant, two_runs, monkeypatch)
         ({"product": 2**70}, "not a valid product id"),
         ({"rule": "tea"}, "names no rule"),
         ({"order": "ranks"}, "valid choice"),
-        ({"page": "0"}, "greater than or equal to 1"),
         ({"run": "held"}, "no longer kept"),
         ({"q": "a\0"}, "Null characters"),
     ],

@@ -5,9 +5,8 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from recommendations import queueing
 from recommendations.models import MiningRun, Publication
-from recommendations.runs import lease
+from recommendations.runs import lease, queueing
 from recommendations.runs.pipeline import mine
 from recommendations.serving.preview import preview
 from shop.models import Order, Product

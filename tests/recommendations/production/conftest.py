@@ -10,6 +10,7 @@ def _site(spawn, folders, settings, redis=None):
     site = Site(spawn, folders, redis)
     site.env["SECRET_KEY"] = settings.SECRET_KEY
     site.settings += f"DATABASES['default']['NAME'] = {connection.settings_dict['NAME']!r}\n"
+    site.configure(MIN_NEW_BUYERS=1)
     return site
 
 

@@ -6,6 +6,7 @@ The file is named after the newest migration. Once a version is released, its fi
 """
 
 import json
+import math
 import os
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -31,7 +32,7 @@ CARTS = ["tea", "honey", "bread", "soap", "tea honey", "tea bread", "printer"]
 
 def rows():
     models = [model for model in apps.get_app_config("recommendations").get_models() if not model._meta.proxy]
-    stored = [row for model in models for row in model.objects.order_by("pk")]
+    stored = [row for model in models for row in model._default_manager.order_by("pk")]
     return json.loads(serializers.serialize("json", stored))
 
 
@@ -40,7 +41,8 @@ def rules():
     from tests.recommendations.store.shops import all_rules
 
     kept = MiningRun.objects.filter(state__in=MiningRun.WITH_RULES)
-    return [rule._asdict() for run in kept for rule in all_rules(run)]
+    found = [rule._asdict() for run in kept for rule in all_rules(run)]
+    return [rule | {"conviction": None} if math.isinf(rule["conviction"]) else rule for rule in found]
 
 
 def answers(carts=CARTS):

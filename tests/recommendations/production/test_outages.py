@@ -17,7 +17,7 @@ from tests.recommendations.production.deployment import Shopper, ended
 from tests.recommendations.runs.rules import orphans, states
 from tests.servers import is_listening, wait_until
 
-MINE_NOW = "from recommendations.queueing import queue_run; queue_run('merchant')"
+MINE_NOW = "from recommendations.runs.queueing import queue_run; queue_run('merchant')"
 # Celery's and Django's defaults: one call to a hung Redis would never return.
 NO_TIME_LIMITS = """
 CACHES["default"]["OPTIONS"] = {"socket_timeout": None}

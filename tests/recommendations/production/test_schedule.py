@@ -50,13 +50,23 @@ def test_a_schedule_of_the_hosts_own_replaces_ours(plain_site):
     assert "Sending due task recommendations" not in beat.output  # which would have gone first
 
 
-MINE_NOW = "from recommendations.queueing import queue_run; queue_run()"
+MINE_NOW = "from recommendations.runs.queueing import queue_run; queue_run()"
 
 
-def test_mine_now_and_shards_go_to_the_queue_of_the_hosts_entry(shop, site):
+ENTRY = {"task": "recommendations.tasks.mine_rules", "schedule": 3600, "options": {"queue": "mining"}}
+
+
+@pytest.mark.parametrize(
+    "routing",
+    [
+        f"CELERY_BEAT_SCHEDULE = {{'own': {ENTRY!r}}}",
+        "CELERY_TASK_ROUTES = {'recommendations.tasks.mine_rules': {'queue': 'mining'}}",
+    ],
+    ids=["schedule", "routes"],
+)
+def test_mine_now_and_shards_go_to_the_queue_of_the_hosts_choice(shop, site, routing):
     site.configure(SHARDS=2)
-    entry = {"task": "recommendations.tasks.mine_rules", "schedule": 3600, "options": {"queue": "mining"}}
-    site.settings += f"CELERY_BEAT_SCHEDULE = {{'own': {entry!r}}}\n"
+    site.settings += f"{routing}\n"
     site.start("celery", "-A", "shop", "worker", "-P", "solo", "-Q", "mining", "--without-mingle")
     assert site.manage("shell", "-c", MINE_NOW).wait() == 0
     run = ended(2)

@@ -11,7 +11,7 @@ import redis
 
 from mining.records import to_arrays
 from recommendations import store
-from recommendations.models import MiningRun, Publication
+from recommendations.models import MiningRun, Publication, ShardPart
 from recommendations.runs import lease
 from recommendations.runs.pipeline import mine
 from tests.recommendations.production.deployment import ended, pass_the_lease
@@ -33,7 +33,7 @@ def arrays_left():
     for run in MiningRun.objects.all():
         for name in ("orders 0", "orders 1", "orders 2", "plan"):
             try:
-                left.append(store.load_arrays(run.pk, name))
+                left.append(store.load_arrays(ShardPart, run.pk, name))
             except store.RulesGone:
                 continue
     return left
@@ -47,10 +47,9 @@ def assert_failed_whole(why):
 
 def assert_as_from_one_process(run):
     assert (run.state, arrays_left()) == ("live", [])
-    scores = not run.findings.incremental
-    found, summary = rules(run, scores), to_arrays(store.load(run.pk).summary)
+    found, summary = rules(run), to_arrays(store.load(run.pk).summary)
     alone = mine(force=True)
-    assert found == rules(alone, scores) != []
+    assert found == rules(alone) != []
     assert run.fingerprint == alone.fingerprint
     np.testing.assert_equal(summary, to_arrays(store.load(alone.pk).summary))
 
@@ -94,7 +93,7 @@ def test_waiting_shards_keep_the_lease(shop, site):
     site.send()  # the one worker comes to this between the phases, when nothing renews the lease
     trap.open()
     run = ended(2)
-    assert (states(), run.findings.incremental) == (["previous", "live", "skipped"], True)
+    assert states() == ["previous", "live", "skipped"]
     assert_as_from_one_process(run)
 
 
@@ -133,7 +132,7 @@ def test_a_shard_that_keeps_raising_fails_the_run_with_its_error(shop, site):
     site.worker()
     site.send()
     trap.caught()
-    store.drop_arrays(MiningRun.objects.first().pk)
+    store.drop_arrays(ShardPart, MiningRun.objects.first().pk)
     trap.open()
     assert_failed_whole("failed 3 times. RulesGone")
 

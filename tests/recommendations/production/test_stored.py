@@ -10,6 +10,7 @@ from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.urls import reverse
 
+from recommendations import store
 from recommendations.models import Decision, MiningRun
 from recommendations.models.fields import split_keys
 from recommendations.runs import publishing
@@ -35,7 +36,7 @@ def stored(request, transactional_db):
         for row in stored["rows"]:
             model = then.get_model(row["model"])
             fields = {model._meta.get_field(name): value for name, value in row["fields"].items()}
-            model.objects.create(
+            model._default_manager.create(
                 pk=row["pk"], **{f.attname: f.to_python(value) for f, value in fields.items()}
             )
         with connection.cursor() as cursor:
@@ -63,14 +64,22 @@ def rules_then(stored):
     return stored.get("rules") or [rule | {"antecedent": split_keys(rule["antecedent"])} for rule in in_rows]
 
 
+def without_order_of_fillers(listed):
+    """Rules and pins keep their places. The rest of a list is ordered by the score of today's version."""
+    fixed = [entry if entry.endswith(("(rule)", "(pinned)")) else None for entry in listed]
+    return fixed, {entry.split()[0] for entry in listed}
+
+
 def test_stored_data_opens_whole(stored, admin_client):
     now = {(row["model"], row["pk"]): row["fields"] for row in rows()}
     for row in stored["rows"]:
         if row["model"] not in STORE:
             kept = {name: value for name, value in row["fields"].items() if name not in DERIVED}
             assert now[row["model"], row["pk"]].items() >= kept.items()
+    assert all(map(store.is_intact, MiningRun.objects.filter(state__in=MiningRun.KEPT)))
     assert figures(rules()) == figures(rules_then(stored))
-    assert answers(stored["answers"]) == stored["answers"]
+    for cart, listed in answers(stored["answers"]).items():
+        assert without_order_of_fillers(listed) == without_order_of_fillers(stored["answers"][cart])
 
     pages = [
         reverse(f"admin:recommendations_{name}_changelist")

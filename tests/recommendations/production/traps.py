@@ -41,24 +41,24 @@ class Trapper(AppConfig):
         from recommendations import store
         from recommendations.host import reading
         from recommendations.models import MiningRun
-        from recommendations.runs import attempts, pipeline, publishing
+        from recommendations.runs import attempts, pipeline, planning, publishing
         from recommendations.store import writing
 
         def midway(phase):
             return lambda work, fraction: work.run.phase == phase and fraction > 0
 
         def saved(kind):
-            return lambda run, name, arrays: name.startswith(kind)
+            return lambda table, run, name, arrays, fence: name.startswith(kind)
 
         def about_to_retire(work, fraction):
             return work.run.phase == "retire" and not MiningRun.in_state("running")
 
         # So that a small shop is read and written in several steps.
-        reading.ORDERS_A_RANGE, writing.BLOCK_RULES = 30, 1
+        reading.ORDERS_A_RANGE, writing.BATCH_ROWS = 30, 1
         folder, point, times = settings.TRAP
         owner, name, applies = {
             "reading": (attempts.Attempt, "progress", midway("read")),
-            "preparing": (store, "start", None),
+            "preparing": (planning, "make_plan", None),
             "mining": (attempts.Attempt, "progress", midway("mine")),
             "writing": (attempts.Attempt, "progress", midway("write")),
             "written": (pipeline, "reason_to_hold", None),

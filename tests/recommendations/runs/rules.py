@@ -5,9 +5,9 @@ from io import StringIO
 from django.core.management import call_command
 from django.db.models import F
 
-from recommendations import store
 from recommendations.models import MiningRun, Rule
 from shop.models import Product
+from tests.recommendations.store.shops import all_rules
 
 
 def command(*arguments):
@@ -16,15 +16,10 @@ def command(*arguments):
     return out.getvalue()
 
 
-def records(run):
-    matches = store.search(store.load(run.pk), store.RuleQuery())
-    return list(matches[: len(matches)])
-
-
 def rules(run, scores=True):
     """Every figure of a run's rules, with nothing that says where they are stored."""
     blank = {"id": 0, "run": 0} | ({} if scores else {"score": 0, "cart_score": 0})
-    return sorted((record._replace(**blank) for record in records(run)), key=lambda record: record[:6])
+    return sorted((record._replace(**blank) for record in all_rules(run)), key=lambda record: record[:6])
 
 
 def live_rules():
@@ -32,7 +27,7 @@ def live_rules():
     name = {str(product.pk): product.name for product in Product.objects.all()}
     return {
         (tuple(sorted(name[key] for key in rule.antecedent)), name[rule.consequent]): rule
-        for rule in records(MiningRun.in_state("live"))
+        for rule in all_rules(MiningRun.in_state("live"))
         if not rule.later
     }
 
@@ -42,16 +37,15 @@ def states():
 
 
 def orphans():
-    """Rows that only a run that was never published can have written."""
+    """Rows that neither the live run nor one kept for rollback uses."""
     published = MiningRun.objects.filter(state__in=["live", "previous"])
-    used = {record.id for run in published for record in records(run)}
-    return len(set(Rule.objects.values_list("pk", flat=True)) - used)
+    used = {record.id for run in published for record in all_rules(run)}
+    return len(set(Rule.stored.values_list("pk", flat=True)) - used)
 
 
 def let_pass(period):
     """Move every run back in time."""
     MiningRun.objects.update(finished_at=F("finished_at") - period)
     for run in MiningRun.objects.all():
-        times = {name: getattr(run.findings, name) for name in ("tuned_at", "rescored_at")}
-        run.note(**{name: time - period for name, time in times.items() if time})
+        run.note(tuned_at=run.findings.tuned_at and run.findings.tuned_at - period)
         run.save(update_fields=["report"])

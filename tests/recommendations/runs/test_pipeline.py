@@ -1,4 +1,5 @@
 from datetime import timedelta
+from math import inf
 
 import pytest
 from django.apps import apps
@@ -64,7 +65,7 @@ def test_a_rule_stores_its_counts_and_metrics(tea_shop):
     assert (rule.count, rule.antecedent_count) == (20, 34)
     assert (rule.support, rule.confidence, rule.lift) == (20 / 75, 20 / 34, 75 / 34)
     assert rule.conviction == pytest.approx((1 - 20 / 75) / (1 - 20 / 34))
-    assert rules[("honey",), "tea"].conviction is None
+    assert rules[("honey",), "tea"].conviction == inf
 
 
 @pytest.mark.parametrize("keys", [(), ("12", "31"), ("%7C", "a|b", "é 100%")])
@@ -145,6 +146,8 @@ class TestUnchanged:
             lambda: OrderLine.objects.filter(product__name="soap").update(product=Product.objects.first()),
             lambda: OrderLine.objects.filter(product__name="soap").update(order=Order.objects.first()),
             lambda: Product.objects.update(category="All"),
+            lambda: Product.objects.filter(name="soap").update(name="hand soap"),
+            lambda: Product.objects.create(sku="new", name="green tea"),
         ],
     )
     def test_an_edit_after_the_fact_is_a_change(self, tea_shop, change):
@@ -159,7 +162,7 @@ class TestUnchanged:
 def test_old_runs_lose_their_rules_and_then_leave_the_history(tea_shop, monkeypatch):
     monkeypatch.setattr(retiring, "KEPT_RUNS", 2)
     runs = [mine(force=True) for _ in range(5)]
-    assert Rule.objects.count() == 2 * runs[0].rule_count
+    assert Rule.stored.count() == 2 * runs[0].rule_count
     assert states() == ["retired", "retired", "previous", "live"]
 
 
@@ -172,17 +175,17 @@ def test_tuning_is_reused_until_the_orders_have_grown(tea_shop, place_orders):
 
 
 def test_a_failed_run_leaves_the_live_rules_and_no_rows(tea_shop, monkeypatch):
-    before, rows = suggest(tea_shop["tea"]), Rule.objects.count()
-    write = store.RuleWriter.write
+    before, rows = suggest(tea_shop["tea"]), Rule.stored.count()
+    write = store.RunWriter.write
 
     def write_then_fail(*arguments):
         write(*arguments)
         raise OSError("disk full")
 
-    monkeypatch.setattr(store.RuleWriter, "write", write_then_fail)
+    monkeypatch.setattr(store.RunWriter, "write", write_then_fail)
     with pytest.raises(CommandError, match="disk full"):
         command("mine_rules", "--force")
-    assert (suggest(tea_shop["tea"]), Rule.objects.count()) == (before, rows)
+    assert (suggest(tea_shop["tea"]), Rule.stored.count()) == (before, rows)
     assert health().failed.error == "OSError: disk full"
     monkeypatch.undo()
     assert mine(force=True).state == "live"
@@ -246,7 +249,7 @@ def test_an_error_while_reading_is_recorded(transactional_db, tea_shop, monkeypa
 
 def test_an_error_while_retiring_leaves_the_run_live(transactional_db, tea_shop, monkeypatch, caplog):
     mine(force=True)
-    monkeypatch.setattr(store, "drop_unused", lambda: 1 / 0)
+    monkeypatch.setattr(store, "drop_unused", lambda fence: 1 / 0)
     assert mine(force=True).state == "live"
     assert ("could not be removed" in caplog.text, orphans() > 0) == (True, True)
     monkeypatch.undo()
@@ -256,7 +259,7 @@ def test_an_error_while_retiring_leaves_the_run_live(transactional_db, tea_shop,
 
 def test_rules_mined_and_written_in_pieces_are_the_same(transactional_db, tea_shop, configure, monkeypatch):
     monkeypatch.setattr("mining.ranking.miner.BATCH_WORK", 500)
-    monkeypatch.setattr("recommendations.store.writing.BLOCK_RULES", 2)
+    monkeypatch.setattr("recommendations.store.writing.BATCH_ROWS", 2)
     configure(THREADS=3)
     whole = rules(MiningRun.objects.get())
     assert rules(mine(force=True)) == whole != []
@@ -264,7 +267,7 @@ def test_rules_mined_and_written_in_pieces_are_the_same(transactional_db, tea_sh
 
 def test_fixed_thresholds_that_give_too_many_rules_fail_before_any_is_written(tea_shop, monkeypatch):
     monkeypatch.setattr("mining.ranking.miner.BATCH_WORK", 500)
-    monkeypatch.setattr(store.RuleWriter, "write", lambda *arguments: 1 / 0)
+    monkeypatch.setattr(store.RunWriter, "write", lambda *arguments: 1 / 0)
     with pytest.raises(MiningError, match="max_rules"):
         mine(overrides={"min_count": 2, "max_rules": 6})
 
@@ -282,7 +285,7 @@ def test_a_run_learns_from_customers_and_keeps_nothing_of_them(place_orders, con
     run = mine()
     later = {(rule.antecedent, rule.consequent): rule.count for rule in rules(run) if rule.later}
     assert later[(str(products["printer"].pk),), str(products["ink"].pk)] == 12
-    assert (run.findings.customer_count, run.settings["CUSTOMER_FIELD"]) == (24, "order__customer__username")
+    assert (run.customer_count, run.settings["CUSTOMER_FIELD"]) == (24, "order__customer__username")
     for model in apps.get_app_config("recommendations").get_models():
-        for row in model.objects.values_list():
+        for row in model._default_manager.values_list():
             assert "example.com" not in repr([bytes(v) if isinstance(v, memoryview) else v for v in row])

@@ -108,26 +108,45 @@ class TestRollback:
         place_orders([["soap", "towel"]] * 5)
         return first, mine()
 
-    def test_it_lasts_until_the_orders_change_and_is_not_called_up_to_date(
-        self, runs, tea_shop, place_orders
-    ):
+    @pytest.mark.parametrize("end", [publishing.end_rollback, lambda live: mine(force=True)])
+    def test_it_stands_until_the_merchant_ends_it(self, runs, tea_shop, place_orders, end):
         first, second = runs
         publishing.roll_back(first)
-        assert mine().state == "unchanged"
+        place_orders([["soap"]] * 20)
+        assert "A rollback stands" in command("mine_rules")
         assert suggest(tea_shop["soap"], sources=["rule"]) == []
         status = health()
-        assert (status.up_to_date, status.rolled_back_from) == (False, second)
+        assert (status.up_to_date, status.rolled_back_from, status.live) == (False, second, first)
         assert status.refreshed_at == first.finished_at
         assert f"{second} was rolled back" in command("check_rules", "--max-age=90")
-        place_orders([["soap"]])
+        end(first)
+        mine()
+        assert (health().live.order_count, health().up_to_date) == (100, True)
+
+    def test_once_ended_it_is_replaced_even_if_no_order_has_changed(self, runs):
+        publishing.roll_back(runs[0])
+        publishing.end_rollback(runs[0])
         assert (mine().state, health().up_to_date) == ("live", True)
+        with pytest.raises(publishing.NotPossible, match="already ended"):
+            publishing.end_rollback(runs[0])
+
+    @pytest.mark.parametrize("force", [False, True])
+    def test_a_run_that_was_under_way_does_not_undo_it(self, runs, place_orders, force):
+        def roll_back_meanwhile(run):
+            if (run.phase, run.progress) == ("write", 0):
+                publishing.roll_back(runs[0])
+
+        place_orders([["soap"]])
+        assert mine(force=force, watcher=roll_back_meanwhile).state == "skipped"
+        assert (health().live, orphans()) == (runs[0], 0)
 
     def test_it_can_be_undone(self, runs):
         first, second = runs
-        publishing.roll_back(first)
         checked = mine()
+        publishing.roll_back(first)
         publishing.roll_back(second)
         assert (health().up_to_date, health().refreshed_at) == (True, checked.finished_at)
+        assert mine().state == "unchanged"
 
     @pytest.mark.parametrize("rolled_back", [False, True])
     def test_mining_the_same_orders_again_keeps_the_run_worth_going_back_to(self, runs, rolled_back):

@@ -1,5 +1,6 @@
 """Synthetic rules, and runs that store them with no mining."""
 
+from collections import namedtuple
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,13 @@ import numpy as np
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
 from recommendations import store
-from recommendations.models import MiningRun
+from recommendations.models import MiningRun, Rule
+
+Record = namedtuple(
+    "Record",
+    "id run antecedent consequent later count antecedent_count support confidence lift conviction "
+    "score cart_score",
+)
 
 
 def random_rules(seed=0, keys=None, rules=600, width=3):
@@ -36,21 +43,13 @@ def random_rules(seed=0, keys=None, rules=600, width=3):
     return keys, table, replace(Summary.of_counts(sold, 1000), customer_count=500, customer_counts=sold // 2)
 
 
-def begin_run(keys, base=None):
-    run = MiningRun.objects.create(state="running")
-    assert store.assign_codes(keys)[1].tolist() == list(range(len(keys))), (
-        "keys go in the order of their codes"
-    )
-    store.start(run, base)
-    return run
-
-
 def store_run(keys, table, summary, state="live", base=None):
     """A finished run. A live one puts the one before it aside."""
-    run = begin_run(keys, base)
-    writer = store.RuleWriter(run)
-    writer.write(np.arange(len(keys)), table)
-    stored = writer.finish(summary, table.digests(len(keys)))
+    run = MiningRun.objects.create(state="running")
+    writer = store.RunWriter(run.pk, keys, summary, unfenced, base and base.pk)
+    for leads in writer.batches(np.arange(len(keys)), table):
+        writer.write(leads, table)
+    stored = writer.finish(store.checksum_of(table), np.empty(0, np.uint64))
     if state == "live":
         MiningRun.objects.filter(state="live").update(state="previous")
     run.advance(
@@ -59,13 +58,18 @@ def store_run(keys, table, summary, state="live", base=None):
         finished_at=run.created_at,
         rule_count=stored.rule_count,
         order_count=summary.order_count,
+        customer_count=summary.customer_count,
         product_count=len(keys),
         covered_products=np.count_nonzero(stored.sizes),
     )
     return run
 
 
+def unfenced():
+    """The fence of a process that is sure to be alone."""
+
+
 def all_rules(run=None):
-    """The records of a run, by default the live one."""
-    stored = store.load(run.pk) if run else store.live()
-    return list(store.search(stored, store.RuleQuery())) if stored else []
+    """Every figure of a run's rules, by default the live run's, with the strongest rule first."""
+    rules = run.rules if run else Rule.objects.all()
+    return [Record(*row) for row in rules.order_by("-score", "pk").values_list(*Record._fields)]

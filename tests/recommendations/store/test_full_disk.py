@@ -10,10 +10,11 @@ import pytest
 from django.db import OperationalError, connection
 
 from recommendations import store
-from recommendations.models import MiningRun
+from recommendations.models import MiningRun, ShardPart
 from recommendations.runs.pipeline import mine
 from recommendations.store import disk
 from recommendations.suggestions import suggest
+from tests.recommendations.store.shops import unfenced
 
 pytestmark = [
     pytest.mark.slow,
@@ -80,7 +81,7 @@ def test_the_space_comes_back_once_an_older_transaction_ends(
     free_bytes, place_orders, monkeypatch, outlasts_the_wait
 ):
     place_orders(LARGE_ORDERS)
-    store.drop_unused()
+    store.drop_unused(unfenced)
     before, wait = free_bytes(), disk._older_transactions_end
     with connection.Database.connect(**connection.get_connection_params()) as report:
 
@@ -100,16 +101,18 @@ def test_the_space_comes_back_once_an_older_transaction_ends(
     if outlasts_the_wait:
         assert 500_000 < free_bytes() < before / 2  # the reserve is the shop's meanwhile
         monkeypatch.undo()
-        store.drop_unused()
+        store.drop_unused(unfenced)
     assert free_bytes() > 0.95 * before
 
 
 def test_the_space_comes_back_when_the_first_write_fills_the_disk(free_bytes):
-    store.drop_unused()
+    store.drop_unused(unfenced)
     before, run = free_bytes(), MiningRun.objects.create(state="running")
     with pytest.raises(OperationalError) as raised:
-        store.save_arrays(run.pk, "orders", {"codes": np.zeros(MEGABYTES * 2**20, np.uint8)})
+        store.save_arrays(
+            ShardPart, run.pk, "orders", {"codes": np.zeros(MEGABYTES * 2**20, np.uint8)}, unfenced
+        )
     assert store.release_if_disk_full(raised.value)
     run.finish("failed")
-    store.drop_unused()
+    store.drop_unused(unfenced)
     assert free_bytes() > 0.95 * before

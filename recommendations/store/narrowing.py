@@ -1,0 +1,46 @@
+"""Narrow a queryset of rules in the ways whose SQL differs by database."""
+
+from collections.abc import Collection
+from typing import Any
+
+from django.db import connections
+from django.db.models import Exists, Max, OuterRef, Q, TextField
+from django.db.models.functions import MD5, Concat
+
+from recommendations.models import RuleKey
+from recommendations.models.fields import escape_key
+from recommendations.models.rules import RuleQuerySet
+from recommendations.store.expressions import KeyAt, KeyIn
+
+IDENTITY = ("antecedent", "consequent", "later")  # what makes two runs' rules the same rule
+
+
+def involving_any(rules: RuleQuerySet, keys: Collection[str]) -> RuleQuerySet:
+    """The rules with one of these products on either side."""
+    condition = Q(KeyIn("lead", list(keys))) | Q(KeyIn("consequent", list(keys)))
+    longest = rules.aggregate(longest=Max("length", default=2))["longest"]
+    for place in range(1, longest if longest > 2 else 0):
+        rules = rules.alias(**{f"key_{place}": KeyAt("antecedent", place)})
+        condition |= Q(length__gt=max(place, 2)) & Q(KeyIn(f"key_{place}", list(map(escape_key, keys))))
+    return rules.filter(condition)
+
+
+def not_in(rules: RuleQuerySet, others: RuleQuerySet) -> RuleQuerySet:
+    """The rules that another run lacks. Each database gets the form for which it reads `others` once."""
+    vendor = connections[rules.db].vendor
+    if vendor == "postgresql":
+        return rules.filter(~Exists(others.filter(**{name: OuterRef(name) for name in IDENTITY})))
+    identity: Any = Concat("later", "antecedent", "consequent", output_field=TextField())
+    if vendor == "mysql":  # which does not index long text in a temporary table
+        identity = MD5(identity)
+    return rules.alias(identity=identity).exclude(identity__in=others.values_list(identity))
+
+
+def found_in(rules: RuleQuerySet, wanted: Collection[RuleKey]) -> set[RuleKey]:
+    """Those of the wanted rules that are in the queryset."""
+    leads, consequents = (
+        {key for rule in wanted for key in rule.antecedent},
+        {rule.consequent for rule in wanted},
+    )
+    close = rules.filter(KeyIn("lead", list(leads)), KeyIn("consequent", list(consequents)))
+    return {RuleKey(*rule) for rule in close.values_list("antecedent", "consequent")}.intersection(wanted)
