@@ -22,7 +22,7 @@ from mining.ranking.purchases import Ints, Purchases
 from mining.ranking.rules import RuleTable
 from mining.ranking.sales import Sales
 from mining.ranking.summary import Summary
-from mining.ranking.sums import basket_hashes, by_item
+from mining.ranking.sums import basket_hashes, by_item, by_item_once_each
 from mining.ranking.weights import Tuning
 from mining.ranking.word_search import find_word_rules
 from mining.search.ranked import check_lines
@@ -160,11 +160,12 @@ def _with_inference(summary: Summary, baskets: Baskets, buyers: Buyers) -> Summa
     if not summary.is_described:
         return summary
     sizes = np.diff(baskets.starts)
-    order_weights = (sizes > 1) * buyers.counted * (2 / np.maximum(sizes, 2))
-    sales_with_others = np.bincount(baskets.codes, order_weights.repeat(sizes), len(baskets.items))
+    orders = np.flatnonzero((sizes > 1) & buyers.counted)
+    orders = orders[buyers.numbers[orders].argsort(kind="stable")]
+    with_others = by_item_once_each(baskets, orders, buyers.numbers[orders], 2 / sizes[orders])
     return replace(
         summary,
-        sales_with_others=sales_with_others.astype(np.float32),
+        buyers_with_others=with_others.astype(np.float32),
         word_rule_table=find_word_rules(baskets, buyers, summary.terms),
     )
 

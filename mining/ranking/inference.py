@@ -25,13 +25,14 @@ CONSEQUENTS = 40  # the strongest words and categories that its word rules lead 
 FROM_A_CONSEQUENT = 10  # bestsellers
 CONSEQUENT_ITEMS = 60  # that its word rules lead to directly
 
+FEWEST_ORDERS_FOR_SMALL_SALES = 100  # in the shop, for the sales of a product with one or two buyers to count
 MOST_PARTNERS = 120
 MOST_REMEMBERED = 5000  # products' partners
 LEAST_LIKENESS = 0.05  # below it, names share only a few letters
 # A bestseller is called popular unless what it has to do with the product multiplies its chance by this.
 CLEAR_EVIDENCE = 1.5
 
-SALES_SIGNALS = np.isin(InferenceWeights._fields, ("sales", "recent_sales", "sales_with_others", "unsold"))
+SALES_SIGNALS = np.isin(InferenceWeights._fields, ("buyers", "trend", "bought_with_others", "unsold"))
 
 
 class Partners(NamedTuple):
@@ -136,8 +137,6 @@ def _measure(summary: Summary, product: Product, items: Items, consequents: Floa
     likeness = np.zeros(len(items))
     if summary.likeness:
         likeness += summary.likeness.scores(_text_or_code(product), items)
-    sales = summary.order_counts[items]
-    with_others = sales if summary.sales_with_others is None else summary.sales_with_others[items]
     measured = {
         "alike_names": likeness * (likeness >= LEAST_LIKENESS),
         "shared_words": np.sqrt(np.maximum(likeness - LEAST_LIKENESS, 0)),
@@ -145,12 +144,22 @@ def _measure(summary: Summary, product: Product, items: Items, consequents: Floa
         "word_rules": np.log1p(3 * by_item(votes * ~is_category)),
         "category_rules": np.log1p(3 * by_item(votes * is_category)),
         "rules_to_the_item": np.log1p(3 * consequents[terms.first_item + items]),
-        "sales": np.log1p(sales),
-        "recent_sales": np.log1p(summary.popularity[items] * summary.order_count),
-        "sales_with_others": np.log1p(with_others),
-        "unsold": sales == 0,
-    }
+    } | _sales_signals(summary, items)
     return np.array([measured[name] for name in InferenceWeights._fields])
+
+
+def _sales_signals(summary: Summary, items: Items) -> dict[str, Floats]:
+    # While a shop has few buyers, favouring all that has sold would show their baskets.
+    shows = summary.has_enough_buyers[items] | (summary.order_count >= FEWEST_ORDERS_FOR_SMALL_SALES)
+    buyers, orders = summary.buyer_counts[items] * shows, summary.order_counts[items] * shows
+    orders_at_todays_rate = summary.popularity[items] * summary.order_count * shows
+    with_others = buyers if summary.buyers_with_others is None else summary.buyers_with_others[items] * shows
+    return {
+        "buyers": np.log1p(buyers),
+        "trend": np.log1p(orders_at_todays_rate) - np.log1p(orders),
+        "bought_with_others": np.log1p(with_others) - np.log1p(buyers),
+        "unsold": (buyers == 0).astype(np.float64),
+    }
 
 
 def _strongest_rule(summary: Summary, product: Product, item: int) -> WordRule | None:

@@ -18,12 +18,15 @@ class Choice(NamedTuple):
 
     values: Floats  # signals x candidates
     bought: int  # its column
+    importance: float = 1.0  # beside the other choices
 
     @classmethod
-    def of(cls, items: NDArray[Any], values: Floats, bought_item: int) -> Self | None:
+    def of(
+        cls, items: NDArray[Any], values: Floats, bought_item: int, importance: float = 1.0
+    ) -> Self | None:
         """None if what was bought is no candidate, which no weights can mend."""
         columns = np.flatnonzero(items == bought_item)
-        return cls(values, int(columns[0])) if len(columns) else None
+        return cls(values, int(columns[0]), importance) if len(columns) else None
 
     def place(self, weights: Floats) -> int:
         """How many candidates these weights put before the one that was bought."""
@@ -41,7 +44,9 @@ def fit_weights(choices: Sequence[Choice], defaults: AnyWeights, prior: float | 
     values = np.concatenate([choice.values for choice in choices], axis=1)
     sizes = np.array([choice.values.shape[1] for choice in choices])
     starts = sizes.cumsum() - sizes
-    bought_values = values[:, starts + [choice.bought for choice in choices]].sum(axis=1)
+    importance = np.array([choice.importance for choice in choices])
+    importance /= importance.mean()
+    bought_values = values[:, starts + [choice.bought for choice in choices]] @ importance
     centre = np.array(defaults)
 
     def loss_and_chances(weights: Floats) -> tuple[float, Floats]:
@@ -49,16 +54,17 @@ def fit_weights(choices: Sequence[Choice], defaults: AnyWeights, prior: float | 
         highest = np.maximum.reduceat(scores, starts)
         odds = np.exp(scores - highest.repeat(sizes))
         totals = np.add.reduceat(odds, starts)
-        misfit = (np.log(totals) + highest).sum() - weights @ bought_values
+        misfit = (np.log(totals) + highest) @ importance - weights @ bought_values
         return float(misfit + (prior * np.square(weights - centre)).sum() / 2), odds / totals.repeat(sizes)
 
     weights = centre
     loss, chances = loss_and_chances(weights)
     for _ in range(MOST_STEPS):
         weighted = values * chances
-        expected_values = np.add.reduceat(weighted, starts, axis=1)
-        gradient = bought_values - expected_values.sum(axis=1) - prior * (weights - centre)
-        curvature = weighted @ values.T - expected_values @ expected_values.T + prior * np.eye(len(weights))
+        expected = np.add.reduceat(weighted, starts, axis=1)  # signals x choices
+        gradient = bought_values - expected @ importance - prior * (weights - centre)
+        weighted *= importance.repeat(sizes)
+        curvature = weighted @ values.T - (expected * importance) @ expected.T + prior * np.eye(len(weights))
         step = np.linalg.solve(curvature, gradient)
         while (trial := loss_and_chances(weights + step))[0] > loss + 1e-6:  # the step went too far
             step /= 2

@@ -42,7 +42,7 @@ class Summary:
     demand: Demand | None = None
     likeness: Likeness | None = None
     prices: Floats | None = None
-    sales_with_others: Floats | None = None  # its orders of several products; a large one counts less
+    buyers_with_others: Floats | None = None  # who bought it in an order of several; a large one counts less
     word_rule_table: WordRuleTable = field(default_factory=WordRuleTable)
     inference_weights: InferenceWeights = field(default_factory=InferenceWeights)
 
@@ -138,10 +138,14 @@ class Summary:
     def known_channel(self, channel: str | None) -> str | None:
         return channel if channel in self._demand.channel_names else None
 
+    @property
+    def buyer_counts(self) -> NDArray[np.int32]:
+        return self._demand.buyer_counts
+
     @cached_property
     def has_enough_buyers(self) -> NDArray[np.bool_]:
         """For its sales to show in a public list."""
-        return np.asarray(self._demand.buyer_counts >= LEAST_BUYERS)
+        return np.asarray(self.buyer_counts >= LEAST_BUYERS)
 
     @cached_property
     def _demand(self) -> Demand:

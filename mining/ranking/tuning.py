@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,23 @@ CASES = 1000  # of each kind
 FEWEST_CASES = 300  # for a hit rate, and for fitting the personal weights
 FEWEST_PERSONAL_CHOICES = 200  # cases whose hidden item was a candidate
 FEWEST_PAGES = 10  # for fitting the weights of inference
-MOST_PAGES = 500
-# How firmly the default weights hold against a shop's own cases.
-PERSONAL_PRIOR, INFERENCE_PRIOR = 3.0, 3.0
+MOST_PAGES = 800
+DRAWS = 3  # of two products from each newer order, where there are few such orders
+
+# How firmly each default weight holds against a shop's own cases. The shops differ most in what names say.
+PERSONAL_PRIOR = 3.0
+INFERENCE_PRIOR = InferenceWeights(
+    alike_names=1,
+    shared_words=1,
+    same_category=3,
+    word_rules=10,
+    category_rules=10,
+    rules_to_the_item=20,
+    buyers=50,
+    trend=5,
+    bought_with_others=10,
+    unsold=10,
+)
 
 
 def tune(baskets: Baskets, options: Options, catalogue: AnyCatalogue = None) -> Tuning:
@@ -43,7 +58,7 @@ def tune(baskets: Baskets, options: Options, catalogue: AnyCatalogue = None) -> 
 
     book, tuning = _trial(holdout, options, coded), Tuning()
     if can_infer:
-        tuning = Tuning(inference_weights=_fit_inference(book, holdout.cases["cart"]))
+        tuning = Tuning(inference_weights=_fit_inference(book, holdout))
         book = replace(book, summary=replace(book.summary, inference_weights=tuning.inference_weights))
     if not cases:
         return tuning
@@ -86,12 +101,18 @@ def _trial(
     return RuleBook(holdout.baskets.items, plan.mine(), plan.summary, {})
 
 
-def _fit_inference(book: RuleBook, carts: Sequence[Case]) -> InferenceWeights:
-    """Two products of each order are used, each as the page from which the other is to be found."""
-    pairs = [(case.given[0], case.hidden) for case in carts]
-    pairs = [*pairs, *((hidden, given) for given, hidden in pairs)][:MOST_PAGES]
-    choices = [Choice.of(*inference.candidates(book.summary, given), hidden) for given, hidden in pairs]
-    return fit_weights(list(filter(None, choices)), InferenceWeights(), INFERENCE_PRIOR)
+def _fit_inference(book: RuleBook, holdout: Holdout) -> InferenceWeights:
+    """Each case is two products of a newer order: the page of one, from which the other is to be found."""
+    drawn = (case for seed in range(DRAWS) for case in replace(holdout, seed=seed).cases["page"])
+    pairs = dict.fromkeys((case.given[0], case.hidden) for case in drawn)
+    pairs |= dict.fromkeys((hidden, given) for given, hidden in pairs)
+    candidates = cache(partial(inference.candidates, book.summary))
+    choices = [
+        # A product that sells anyway counts less, or pages would all drift towards the same bestsellers.
+        Choice.of(*candidates(given), hidden, (book.summary.buyer_counts[hidden] + 3) ** -0.5)
+        for given, hidden in list(pairs)[:MOST_PAGES]
+    ]
+    return fit_weights(list(filter(None, choices)), InferenceWeights(), np.array(INFERENCE_PRIOR))
 
 
 def _fit_personal(book: RuleBook, known: Sequence[tuple[Case, History]]) -> tuple[Weights, list[bool]]:

@@ -10,17 +10,17 @@ class InferenceWeights(NamedTuple):
     """What each signal adds to the score of a product's likely partner; `inference` measures them."""
 
     # From the two products' names and categories.
-    alike_names: float = 2.0
-    shared_words: float = 2.0
+    alike_names: float = 3.0
+    shared_words: float = 2.5
     same_category: float = 1.5
     # From the word rules of the given product, by what they lead to.
     word_rules: float = 0.6
-    category_rules: float = 0.5
+    category_rules: float = 0.6
     rules_to_the_item: float = 0.2
     # From the partner's sales.
-    sales: float = 0.0
-    recent_sales: float = 0.35
-    sales_with_others: float = 0.4
+    buyers: float = 0.7
+    trend: float = 0.5
+    bought_with_others: float = 0.4
     unsold: float = 0.0
 
 
