@@ -16,6 +16,7 @@ from mining.ranking.categories import ItemCategories
 from mining.ranking.chance import places_among
 from mining.ranking.criteria import Criteria, too_many
 from mining.ranking.customers import Customers
+from mining.ranking.factorisation import find_smoothing
 from mining.ranking.miner import Evidence, Miner, Progress, pieces
 from mining.ranking.options import Options
 from mining.ranking.purchases import Ints, Purchases
@@ -128,6 +129,7 @@ def make_plan(
         customer_counts=customers.purchases.counts.astype(np.int32),
         popularity=demand.popularity,
         demand=demand,
+        smoothing=find_smoothing(baskets, buyers),
         repurchase=customers.repurchase().astype(np.float32),
         weights=tuning.weights,
         inference_weights=tuning.inference_weights,

@@ -15,14 +15,17 @@ from mining.ranking.summary import Items, Summary
 from mining.ranking.votes import Votes, all_but, cart_votes, distinct, partner_votes, recent_votes, strongest
 from mining.ranking.weights import Weights
 from mining.spans import spans
+from mining.text.likeness import highest
 
 Floats = NDArray[np.float64]
 Signals = dict[str, Any]  # for some of the `Weights`, an array by candidate
 
 BESTSELLERS = 30
+FOLLOWERS = 100  # the best by smoothing
 FAVOURITE_CATEGORIES, FROM_A_FAVOURITE = 10, 20
 ENOUGH_RULES = 20  # for a product with as many, inferring partners would add only time
 LEAST_SHARE = 1e-4  # added to shares of the orders, so that a product that never sold has a logarithm
+FAINT_SMOOTHING = 0.001  # a score of `Smoothing` that says little
 FADING = 0.9 ** np.arange(MOST_ORDERS)  # the weight of the last order, the one before, and so on
 HALF_LIFE_DAYS = 30
 
@@ -54,10 +57,12 @@ class _Customer:
         self.cart_partners = self._partners(shopper.cart_products, np.ones(len(shopper.cart_products)))
         self.recent_partners = self._partners(shopper.recent_products, RECENCY)
         self.tastes = _tastes(summary, shopper.recent)
+        self.followers = _followers(summary, shopper.history)
         self.bestsellers = summary.bestsellers_in(shopper.channel)[:BESTSELLERS]
 
         votes = self.cart_rules, self.recent_rules, self.cart_partners, self.recent_partners
         found = [*(each.items for each in votes), self.history.codes, self._favourites(), self.bestsellers]
+        found.append(highest(self.followers, FOLLOWERS))
         self.items = distinct(np.concatenate(found), summary.item_count)
         self.slot_of = np.empty(summary.item_count, np.intp)  # a candidate's place in `items`
         self.slot_of[self.items] = np.arange(len(self.items))
@@ -115,7 +120,10 @@ class _Customer:
         def over_popularity(votes: Votes) -> Floats:
             return np.log1p(self._total(votes.items, votes.points) / self.popularity)
 
+        follows = self.followers[self.items] if len(self.followers) else np.zeros(len(self.items))
         return {
+            "tends_to_follow": np.log1p(follows / FAINT_SMOOTHING),
+            "near_the_best_follower": follows / (follows.max() or 1),
             "partner_of_the_cart": over_popularity(self.cart_partners),
             "partner_of_purchases": over_popularity(self.recent_partners),
             "same_categories": _familiarity(self.summary, self.tastes, self.items),
@@ -178,6 +186,16 @@ class _Customer:
         sources[rows >= 0], sources[is_reorder] = all_of(Source.RULE, 1), all_of(Source.REORDER, 1)
         products = [*shopper.cart_products, *shopper.recent_products]
         return Ranked(self.items, np.zeros(size), sources, rows, origins, products, self.summary)
+
+
+def _followers(summary: Summary, history: History) -> NDArray[np.float32]:
+    """By item: how much it tends to follow the customer's purchases. Empty if the shop has no smoothing."""
+    if summary.smoothing is None:
+        return np.empty(0, np.float32)
+    scores = np.zeros(summary.item_count, np.float32)
+    scores[summary.smoothing.items] = summary.smoothing.scores(np.array(history.leads))
+    scores[history.codes] = 0
+    return scores
 
 
 def _tastes(summary: Summary, recent: Items) -> Floats:

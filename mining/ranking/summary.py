@@ -13,6 +13,7 @@ from mining.ranking.catalogue import Catalogue, CodedCatalogue
 from mining.ranking.categories import Categories
 from mining.ranking.demand import LEAST_BUYERS, Demand
 from mining.ranking.rules import RuleTable
+from mining.ranking.smoothing import Smoothing
 from mining.ranking.terms import Terms
 from mining.ranking.weights import InferenceWeights, Weights
 from mining.ranking.word_rules import WordRules, WordRuleTable, strength
@@ -43,6 +44,7 @@ class Summary:
     likeness: Likeness | None = None
     prices: Floats | None = None
     buyers_with_others: Floats | None = None  # who bought it in an order of several; a large one counts less
+    smoothing: Smoothing | None = None
     word_rule_table: WordRuleTable = field(default_factory=WordRuleTable)
     inference_weights: InferenceWeights = field(default_factory=InferenceWeights)
 

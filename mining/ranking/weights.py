@@ -37,6 +37,8 @@ class Weights(NamedTuple):
     often_comes_next: float = 2.0
     goes_with_purchases: float = 0.1
     partner_of_purchases: float = 0.5
+    tends_to_follow: float = 0.6
+    near_the_best_follower: float = 0.2
     same_categories: float = 0.3
     # From the whole shop.
     popularity: float = 0.7
