@@ -1,6 +1,6 @@
 """Who stands behind each order. Evidence is counted in buyers, so one account or one script counts once."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ class Buyers(NamedTuple):
     counted: NDArray[np.bool_]  # false for all but the first order of a burst
 
 
-def find_buyers(baskets: Baskets, hashes: Any = None) -> Buyers:
+def find_buyers(baskets: Baskets) -> Buyers:
     """Each guest order has a buyer of its own, except that the guests of one burst are one buyer."""
     firsts, customers = find_bursts(baskets), baskets.customers
     counted = firsts == np.arange(len(baskets))

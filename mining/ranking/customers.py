@@ -7,10 +7,7 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets, count_codes
 from mining.compiled import kernel
-from mining.ranking.chance import places_among
 from mining.ranking.purchases import Flags, Floats, Ints, Longs, Purchases, count_in
-from mining.ranking.rules import scrambled
-from mining.ranking.sums import basket_hashes, by_item
 
 MOST_PRODUCTS = 1000  # an account that bought more is a trader's or a till's, and would cost their square
 
@@ -47,14 +44,6 @@ class Customers(NamedTuple):
         chances = count_codes(kept.codes[first_of_several], items)
         again = count_codes(kept.codes[~kept.is_first], items)
         return np.asarray((again + 2 * (again.sum() + 1) / (chances.sum() + 1)) / (chances + 2))
-
-    def digests(self) -> NDArray[np.uint64]:
-        """By item: changes with the orders of any of its customers, and with their sequence."""
-        kept = self.purchases
-        orders = basket_hashes(kept.orders) * (places_among(kept.buyers) + 1).astype(np.uint64)
-        customers = np.zeros(len(kept.buyer_ends), np.uint64)
-        np.add.at(customers, kept.buyers, scrambled(orders))
-        return by_item(self.bought, scrambled(customers[customers != 0]))
 
 
 @kernel

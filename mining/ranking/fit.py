@@ -23,7 +23,7 @@ from mining.ranking.purchases import Ints, Purchases
 from mining.ranking.rules import RuleTable
 from mining.ranking.sales import Sales
 from mining.ranking.summary import Summary
-from mining.ranking.sums import basket_hashes, by_item, by_item_once_each
+from mining.ranking.sums import by_item_once_each
 from mining.ranking.weights import Tuning
 from mining.ranking.word_search import find_word_rules
 from mining.search.ranked import check_lines
@@ -43,7 +43,6 @@ class Plan:
     criteria: Criteria
     sales: Sales
     summary: Summary
-    digests: NDArray[np.uint64]  # by item: changes whenever the counts of its rules can have
     oversize_baskets: int
     within_orders: Evidence
     across_orders: Evidence | None = None
@@ -106,12 +105,7 @@ def make_plan(
 ) -> Plan:
     """The same arguments give the same plan. Item codes stay those of `baskets`."""
     given, baskets = len(baskets), _fitting(baskets, options.max_basket_size)
-    hashes = basket_hashes(baskets)
-    buyers, digests = find_buyers(baskets, hashes), by_item(baskets, hashes)
-    if options.min_support or options.relative_support or options.min_lift:  # these depend on every order
-        digests += hashes.sum(keepdims=True) + np.uint64(len(baskets))
-    del hashes
-
+    buyers = find_buyers(baskets)
     sales, purchases = _weigh(baskets, buyers, options)
     criteria = Criteria.of(baskets, purchases.counts, options)
     customers = Customers.of(baskets, purchases.weights)
@@ -137,8 +131,7 @@ def make_plan(
     )
     summary = summary.with_catalogue(prepare_catalogue(catalogue, baskets.items, options))
     summary = _with_inference(summary, baskets, buyers)
-    digests += customers.digests()
-    return Plan(options, criteria, sales, summary, digests, given - len(baskets), within, across)
+    return Plan(options, criteria, sales, summary, given - len(baskets), within, across)
 
 
 def _fitting(baskets: Baskets, most_items: int) -> Baskets:

@@ -1,14 +1,12 @@
 """Rules as parallel arrays, which is how a fit, the store and scoring pass them to each other."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-
-STEADY_WITHIN = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,31 +59,10 @@ class RuleTable:
             start += rows
         return cls(antecedent, *columns)
 
-    def digests(self, item_count: int) -> NDArray[np.uint64]:
-        """For each lead, a hash of its rules' items and counts, but not their scores; 0 if it has none."""
-        hashes = self.identities()
-        for column in (self.count, self.antecedent_count):
-            hashes = scrambled(hashes + column.astype(np.uint64))
-        digests = np.zeros(item_count, np.uint64)
-        np.add.at(digests, self.leads, hashes)
-        return digests
-
     def identities(self) -> NDArray[np.uint64]:
         """A hash of what each rule says."""
         antecedent = scrambled(self.antecedent + 1).sum(axis=1, dtype=np.uint64)
         return scrambled(scrambled(antecedent + self.consequent.astype(np.uint64)) + self.later)
-
-    def steadied(self, earlier: Self) -> Self:
-        """With the `earlier` scores, wherever a rule's have moved little.
-
-        Otherwise a single order would reorder the lists of its products, and so show what it held.
-        """
-        _, rows, old_rows = np.intersect1d(self.identities(), earlier.identities(), return_indices=True)
-        scores = {"score": self.score.copy(), "cart_score": self.cart_score.copy()}
-        for name, new in scores.items():
-            old = getattr(earlier, name)[old_rows]
-            new[rows] = np.where(np.isclose(new[rows], old, rtol=STEADY_WITHIN, atol=0), old, new[rows])
-        return replace(self, score=scores["score"], cart_score=scores["cart_score"])
 
     def _flat_columns(self) -> tuple[NDArray[Any], ...]:
         return self.consequent, self.later, self.count, self.antecedent_count, self.score, self.cart_score

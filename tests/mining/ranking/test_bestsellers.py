@@ -7,7 +7,6 @@ from mining import Baskets
 from mining.ranking.bestsellers import measure_demand
 from mining.ranking.buyers import find_buyers
 from mining.ranking.demand import Demand
-from mining.ranking.sums import basket_hashes
 from mining.records import from_arrays, to_arrays
 from tests.mining.ranking.shops import mixed_in, random_orders
 
@@ -25,7 +24,7 @@ class Shop:
             for item in items
         ]
         baskets = Baskets.from_lines(*map(list, zip(*lines, strict=True)))
-        demand = measure_demand(baskets, find_buyers(baskets, basket_hashes(baskets)))
+        demand = measure_demand(baskets, find_buyers(baskets))
         self.items, self.demand = baskets.items, from_arrays(Demand, to_arrays(demand))
 
     def bestsellers(self, channel=None):

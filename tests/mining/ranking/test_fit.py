@@ -1,4 +1,4 @@
-"""Any leads can be mined apart, and their digests say which need it."""
+"""Any leads can be mined apart."""
 
 import json
 
@@ -57,29 +57,6 @@ def test_shards_are_balanced():
     baskets = kit_shop(2000)
     work = [baskets.item_counts()[leads].sum() for leads in make_plan(baskets, Options()).split(4)]
     assert max(work) < 1.6 * min(work)
-
-
-def test_only_the_items_of_new_orders_and_of_their_customers_get_new_digests(orders):
-    new = [(None, ["p1", "p2"]), (7, ["p3"])]
-    before, after = (make_plan(with_customers(each), Options()) for each in (orders, orders + new))
-    changed = {with_customers(orders).items[code] for code in np.flatnonzero(before.digests != after.digests)}
-    assert changed == {"p1", "p2", "p3"}.union(*(items for customer, items in orders if customer == 7))
-
-
-@pytest.mark.parametrize("options", [{"min_support": 0.01}, {"min_lift": 2}])
-def test_a_share_or_a_lift_threshold_makes_every_item_depend_on_every_order(orders, options):
-    before, after = (make_plan(with_customers(each), Options(**options)) for each in (orders, orders[:-1]))
-    assert (before.digests != after.digests).all()
-
-
-def test_the_digests_of_rules_follow_counts_and_not_scores(orders):
-    baskets = with_customers(orders)
-    items = len(baskets.items)
-    one, rescored = (make_plan(baskets, Options(min_count=12, half_life=life)).mine() for life in (None, 50))
-    assert one.score.tolist() != rescored.score.tolist()
-    assert one.digests(items).tolist() == rescored.digests(items).tolist()
-    rescored.count[0] += 1
-    assert np.flatnonzero(one.digests(items) != rescored.digests(items)).tolist() == [rescored.leads[0]]
 
 
 def test_a_summary_survives_as_plain_arrays(orders):
