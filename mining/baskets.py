@@ -122,7 +122,7 @@ class Baskets:
         from mining.files import OrderFile
 
         with OrderFile(path, **options) as file:
-            return cls(*file.coded())
+            return replace(cls.from_codes(*file.coded()), names=file.names)
 
     def __len__(self) -> int:
         return len(self.starts) - 1

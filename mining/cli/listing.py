@@ -1,10 +1,11 @@
 """`alsobought rules` and `alsobought itemsets`."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import mining
+from mining.baskets import Baskets
 from mining.cli import output
 from mining.cli.defaults import Settings, first_found, strongest_pairs
 from mining.cli.flags import FREQUENCY, ITEMSETS, LIMITS, RULES
@@ -49,13 +50,15 @@ def rules(orders: Orders, options: Namespace) -> None:
     else:
         found, chosen = first_found(mining.apriori, orders.baskets, settings)
     numbers = MEASURES if options.all_measures else found.usual_columns
-    _print(found.sorted_by(options.sort or "lift"), "rules", numbers, options, chosen)
+    _print(found.sorted_by(options.sort or "lift"), "rule", numbers, options, chosen)
+    _advise_if_empty(found, orders.baskets)
 
 
 def itemsets(orders: Orders, options: Namespace) -> None:
     settings = given(vars(options), FREQUENCY | ITEMSETS | LIMITS)
     found, chosen = first_found(mining.frequent_itemsets, orders.baskets, settings)
-    _print(found.sorted_by("count"), "itemsets", found.usual_columns, options, chosen)
+    _print(found.sorted_by("count"), "itemset", found.usual_columns, options, chosen)
+    _advise_if_empty(found, orders.baskets)
 
 
 def _print(found: Any, noun: str, numbers: Sequence[str], options: Namespace, chosen: Settings) -> None:
@@ -66,8 +69,13 @@ def _print(found: Any, noun: str, numbers: Sequence[str], options: Namespace, ch
         output.say(f"No threshold was given, so these were chosen:{as_flags(chosen)}")
     fields = (*found.set_columns, *numbers)
     rows = ([getattr(result, field) for field in fields] for result in found[:limit])
-    output.write(options.format, output.Table(fields, rows, found.set_columns, found.names))
-    total = f"Found {len(found):,} {noun.removesuffix('s' * (len(found) == 1))}."
-    if not len(found):
-        total += " Lower --min-support or the other thresholds to find some."
-    output.say(total + (f" These are the first {limit:,}." if limit and limit < len(found) else ""))
+    output.write(options.format, output.Listing(fields, rows, found.set_columns, found.names))
+    shortened = f" These are the first {limit:,}." if limit and limit < len(found) else ""
+    output.say(f"Found {output.counted(len(found), noun)}.{shortened}")
+
+
+def _advise_if_empty(found: Sized, baskets: Baskets) -> None:
+    if len(baskets.codes) == len(baskets):
+        output.say("No order holds two products, so nothing can be found that sells together.")
+    elif not len(found):
+        output.say("Lower --min-support or the other thresholds to find some.")

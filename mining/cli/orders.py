@@ -8,7 +8,7 @@ from difflib import get_close_matches
 import numpy as np
 
 from mining.baskets import Baskets
-from mining.cli.output import say
+from mining.cli.output import counted, say
 from mining.display import item_list, label
 from mining.errors import InputError
 from mining.files import OrderFile, file_options
@@ -60,9 +60,9 @@ class Orders:
 
 def read(options: Namespace) -> Orders:
     with OrderFile(options.file, command=options.typed, **file_options(options)) as file:
-        baskets = Baskets(*file.coded())
+        baskets = replace(Baskets.from_codes(*file.coded()), names=file.names)
         notes = [f"Read {len(baskets):,} baskets of {len(baskets.items):,} items: {file.describe()}."]
-        notes += [f"Left out {lines:,}: {reason}." for reason, lines in file.left_out.items()]
+        notes += [f"Left out {counted(lines, 'line')}: {reason}." for reason, lines in file.left_out.items()]
         charges = sorted(file.charges.intersection(baskets.items))
     say(*notes)
     return Orders(baskets, charges, notes)

@@ -20,7 +20,7 @@ CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # and 
 
 
 @dataclass(frozen=True)
-class Table:
+class Listing:
     """A cell is a number, text or None; in `item_fields` it is an item or a frozenset of them."""
 
     fields: Sequence[str]
@@ -48,7 +48,7 @@ def add_format(parser: ArgumentParser) -> None:
     parser.add_argument("--format", choices=WRITERS, default="table", help="default: table")
 
 
-def write(format: str, table: Table) -> None:
+def write(format: str, table: Listing) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         encoding = sys.stdout.encoding if format == "table" else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace", newline="")
@@ -61,12 +61,16 @@ def say(*notes: str) -> None:
         print(*map(_printable, note.split("\n")), sep="\n", file=sys.stderr)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def _printable(text: str) -> str:
     """Control characters in a name are shown as escapes, not sent to the terminal."""
     return CONTROLS.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def _table(table: Table, stream: TextIO) -> None:
+def _table(table: Listing, stream: TextIO) -> None:
     def shown(field: str, cell: Any) -> str:
         if isinstance(cell, frozenset):
             return _printable(item_list(cell, table.names))
@@ -85,7 +89,7 @@ def _table(table: Table, stream: TextIO) -> None:
     stream.writelines(line.format(*cells).rstrip() + "\n" for cells in rows)
 
 
-def _csv(table: Table, stream: TextIO) -> None:
+def _csv(table: Listing, stream: TextIO) -> None:
     fields, rows = table.records()
     writer = csv.writer(stream, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(fields)
@@ -94,7 +98,7 @@ def _csv(table: Table, stream: TextIO) -> None:
     )
 
 
-def _json(table: Table, stream: TextIO) -> None:
+def _json(table: Listing, stream: TextIO) -> None:
     fields, rows = table.records()
     encode = json.JSONEncoder(ensure_ascii=False).encode
     stream.write("[")
@@ -104,4 +108,4 @@ def _json(table: Table, stream: TextIO) -> None:
     stream.write("\n]\n")
 
 
-WRITERS: dict[str, Callable[[Table, TextIO], None]] = {"table": _table, "csv": _csv, "json": _json}
+WRITERS: dict[str, Callable[[Listing, TextIO], None]] = {"table": _table, "csv": _csv, "json": _json}

@@ -29,7 +29,7 @@ def run(orders: Orders, options: Namespace) -> None:
     recommender = Recommender.fit(baskets, tune=False, **given(vars(options), THRESHOLDS))
     suggestions = recommender.recommend(cart, limit)
     output.say(f"Suggestions for {item_list(cart, baskets.names)}:")
-    table = output.Table(FIELDS, map(_row, suggestions), ("item", "because"), baskets.names)
+    table = output.Listing(FIELDS, map(_row, suggestions), ("item", "because"), baskets.names)
     output.write(options.format, table)
     if not any(suggestion.rule for suggestion in suggestions):
         output.say("No rule applies, so any suggestions are bestsellers.")

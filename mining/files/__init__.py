@@ -1,7 +1,6 @@
-"""The order files that merchants have, read as sold lines or refused.
+"""Merchants' order files, read as sold lines or refused.
 
-any format (formats) -> rows (tables) -> a proposed layout (detection) -> lines (cells, lists)
--> checked against the data (sales, values, orders) -> OrderFile (reader)
+formats (UTF-8) -> tables (rows) -> detection (layout) -> cells (lines) -> sales, orders -> reader
 """
 
 from mining.files.options import FileOptions, UnclearFileError, add_file_arguments, file_options

@@ -1,7 +1,4 @@
-"""A column of text that is worked on once for each distinct value, not once for each cell.
-
-Nothing here hands Python values to Arrow, which would spend half a second importing pandas.
-"""
+"""A dictionary-encoded column of text, worked on once for each distinct value."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +15,7 @@ Mask = NDArray[np.bool_]
 Numbers = NDArray[Any]
 
 _INVISIBLE = dict.fromkeys([*range(9), *range(14, 28), 127, 0x200B, *range(0xD800, 0xE000), 0xFEFF])
-_UNCLEAN = r"[^ \pL\pN\pP\pS]|[\x{1100}-\x{11FF}]"  # controls, and accents or Hangul that are not composed
+_UNCLEAN = r"^ | $|[^ \pL\pN\pP\pS]|[\x{1100}-\x{11FF}]"  # matches any text that `clean` would change
 
 
 def clean(cell: str) -> str:
@@ -28,6 +25,7 @@ def clean(cell: str) -> str:
 
 
 def to_arrow(values: Numbers | Iterable[str]) -> pa.Array:
+    """As `pa.array`, which would spend half a second importing pandas."""
     if isinstance(values, np.ndarray):
         buffers = [None, pa.py_buffer(np.ascontiguousarray(values))]
         return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
@@ -40,11 +38,6 @@ def to_mask(flags: pa.Array) -> Mask:
     return np.from_dlpack(flags.cast(pa.uint8())).view(bool)
 
 
-def _rising(texts: pa.Array) -> bool:
-    longer = np.diff(np.from_dlpack(pc.binary_length(texts)))
-    return bool(longer.min(initial=0) == 0 and (to_mask(pc.less(texts[:-1], texts[1:])) | (longer > 0)).all())
-
-
 @dataclass(frozen=True, eq=False)
 class Column:
     """Cell `i` is `texts[codes[i]]`. The texts are distinct, and some may be unused."""
@@ -55,12 +48,7 @@ class Column:
 
     @classmethod
     def of(cls, cells: pa.Array | Iterable[str], position: int = -1) -> "Column":
-        """Order numbers mostly rise. Then they are distinct, and hashing them would take longest of all."""
-        array = cells if isinstance(cells, pa.Array) else to_arrow(cells)
-        if all(_rising((runs := pc.run_end_encode(part)).values) for part in (array[:999], array)):
-            sizes = np.diff(np.from_dlpack(runs.run_ends), prepend=0)
-            return cls(np.arange(len(sizes), dtype=np.int32).repeat(sizes), runs.values, position)
-        encoded = array.dictionary_encode()
+        encoded = (cells if isinstance(cells, pa.Array) else to_arrow(cells)).dictionary_encode()
         narrow = np.int16 if len(encoded.dictionary) < 2**15 else np.int32
         return cls(np.from_dlpack(encoded.indices).astype(narrow), encoded.dictionary, position)
 
@@ -100,29 +88,21 @@ class Column:
 
     def compact(self) -> "Column":
         """The same cells, without the texts that are unused."""
-        if self.used.all():
-            return self
         texts = self.texts.take(to_arrow(np.flatnonzero(self.used)))
         return Column((self.used.cumsum(dtype=np.int32) - 1).take(self.codes), texts, self.position)
 
     def recode(self, texts: pa.Array | Iterable[str]) -> "Column":
-        """With each text replaced by its counterpart."""
+        """The same cells, with `texts[i]` in place of text `i`."""
         return Column.of(texts, self.position).take(self.codes)
 
     def map(self, change: Callable[[str], str]) -> "Column":
         return self.recode(map(change, self.values))
 
     def replace(self, pattern: str, replacement: str) -> "Column":
-        """For a pattern that no whole number matches."""
-        found = self.matches(pattern).any()
-        return self.recode(pc.replace_substring_regex(self.texts, pattern, replacement)) if found else self
+        return self.recode(pc.replace_substring_regex(self.texts, pattern, replacement))
 
     def cleaned(self) -> "Column":
-        """As `map(clean)`, which is slow and seldom needed."""
-        trimmed = pc.ascii_trim(self.texts, " ")
-        column = self if trimmed.equals(self.texts) else self.recode(trimmed)
-        plain = to_mask(pc.ascii_is_printable(trimmed)).all() or not column.matches(_UNCLEAN).any()
-        return column if plain else column.map(clean)
+        return self.map(clean) if self.matches(_UNCLEAN).any() else self
 
     def where(self, test: Callable[[str], object]) -> Mask:
         return self.marked(np.fromiter(map(test, self.values), bool, len(self.values)))
@@ -132,16 +112,11 @@ class Column:
         return self.marked(to_mask(pc.is_in(pc.utf8_lower(self.texts), to_arrow(words))))
 
     def marked(self, texts: Mask) -> Mask:
-        """The cells that hold one of the marked texts."""
+        """Turn a mask of the distinct texts into a mask of the cells."""
         return texts.take(self.codes) if texts.any() else np.zeros(len(self), bool)
 
     def matches(self, pattern: str) -> Mask:
-        """The cells that the pattern is found in. Whole numbers are passed over, which saves much time."""
-        found = ~to_mask(pc.ascii_is_decimal(self.texts))
-        if found.any():
-            words = self.texts.take(to_arrow(np.flatnonzero(found)))
-            found[found] = to_mask(pc.match_substring_regex(words, pattern))
-        return self.marked(found)
+        return self.marked(to_mask(pc.match_substring_regex(self.texts, pattern)))
 
     def filled(self) -> Mask:
         return ~self.marked(np.from_dlpack(pc.binary_length(self.texts)) == 0)
@@ -156,9 +131,9 @@ class Column:
     def otherwise(self, other: "Column") -> "Column":
         return self.only(self.filled(), other)
 
-    def by(self, group: "Column") -> "Column":
-        """For each text of `group`, the last filled cell of this column that stands beside it."""
-        codes, cells = np.full(len(group.texts), -1, self.codes.dtype), filled_runs(self, group)
+    def last_by(self, group: "Column") -> "Column":
+        """One cell for each text of `group`: the last filled one in that group's rows."""
+        codes, cells = np.full(len(group.texts), -1, self.codes.dtype), self.filled() & group.filled()
         codes[group.codes[cells]] = self.codes[cells]
         return Column(codes.clip(0), self.texts).only(codes >= 0)
 
@@ -175,23 +150,8 @@ class Column:
 
 
 def count_pairs(left: Column, right: Column) -> Iterator[tuple[str, str, int]]:
-    """The pairs of values that stand side by side, and how often."""
     codes, (lefts, rights) = left.pairs(right)
     return zip(lefts.to_pylist(), rights.to_pylist(), np.bincount(codes).tolist(), strict=True)
-
-
-def filled_runs(left: Column, right: Column, within: Mask | None = None) -> Numbers:
-    """The first cell of each run in which both columns are filled and stay the same.
-
-    The lines of an order mostly make one run, so what holds for the order is quicker to work out from these.
-    """
-    starts = np.ones(len(left), bool)
-    starts[1:] = (left.codes[1:] != left.codes[:-1]) | (right.codes[1:] != right.codes[:-1])
-    if within is not None:
-        starts[1:] |= ~within[:-1]
-        starts &= within
-    cells = np.flatnonzero(starts)
-    return cells[left.take(cells).filled() & right.take(cells).filled()]
 
 
 def filled_above(filled: Mask) -> Numbers:
@@ -200,5 +160,5 @@ def filled_above(filled: Mask) -> Numbers:
 
 
 def fill_gaps(times: Numbers, first: float) -> Numbers:
-    """An order with no date stays beside the one above it."""
+    """Give an undated order the time of the one above, so that sorting keeps it in place."""
     return np.nan_to_num(times[filled_above(~np.isnan(times))], nan=first)

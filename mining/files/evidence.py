@@ -1,18 +1,18 @@
-"""What the first cells of a column show it to be, and the columns that a refusal can propose."""
+"""What a column holds, going by its cells, and the columns that a refusal can propose."""
 
 import re
 from functools import lru_cache
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
-from mining.files.headings import ITEM_ROLES, Row, column_of, key, meaning, name_of
+from mining.files.headings import ITEM_ROLES, Row, cell, column_of, name_of, role_of, simplified
 from mining.files.options import Choices, UnclearFileError
 
 BRACKETED = r"(?s)\s*(c|list|array|(frozen)?set)?(\[.*\]|\{.*\}|\(.*\))\s*"
 DATE = r"((19|20)\d\d([-/.])\d\d?\3\d\d?|\d\d?([-/.])\d\d?\4(19|20)\d\d)(\b|T).*"
-_MOMENT = rf"{DATE}|\d\d?:\d\d.*"
+DATE_OR_TIME = rf"{DATE}|\d\d?:\d\d.*"
 MISSING = frozenset(["", "na", "n/a", "nan", "nat", "null", "none", "-", "\\n"])
-# What a cell may say. Each is one character, so that a row or a column of them is a string.
+# The kinds of cell in a one-hot table, as characters, so that a column of them is a string.
 BLANK, NO, YES, COUNT, FRACTION, TEXT = " 019.?"
 NOT_BOUGHT, FLAGS = {BLANK, NO}, {BLANK, NO, YES}
 _KINDS = {
@@ -25,8 +25,9 @@ _KINDS = {
 _UNSOLD = {
     "cancelled": "cancelled canceled cancel voided void expired declined denied rejected fraud trash deleted "
     "storniert annulé annulée cancelado annullato geannuleerd",
-    "refunded": "refunded refund fullyrefunded returned return chargeback reversed creditnote creditmemo "
-    "salescreditnote erstattet rückerstattet remboursé remboursée reembolsado rimborsato terugbetaald",
+    "refunded": "refunded refund fullyrefunded returned returning return chargeback reversed creditnote "
+    "creditmemo salescreditnote erstattet rückerstattet remboursé remboursée reembolsado rimborsato "
+    "terugbetaald",
     "failed": "failed paymentfailed paymenterror",
     "draft": "draft checkoutdraft autodraft abandoned incomplete",
     "not placed": "view pageview pv viewitem click cart addtocart removefromcart",
@@ -42,16 +43,17 @@ def kind(text: str) -> str:
 
 
 def status(text: str) -> str:
-    """Neither WooCommerce's prefix, nor "order", nor an ending such as "by customer" changes a status."""
+    """A status in its simplest form. "wc-cancelled" and "Cancelled by customer" are both "cancelled"."""
     text = re.sub(r"^(wc|order)[ _-]|[ _-]by[ _-].*", "", text.lower())
     if "partial" in text:
-        return key(text.replace("(", ""))
-    start = key(re.split(r" [-–] |: ", text)[0])  # "Cancelled - out of stock"
-    return start if start in REASONS else key(text)
+        return simplified(text.replace("(", ""))
+    # Any part can undo the sale: "Cancelled - out of stock", "Shipped - Returned to Seller".
+    parts = map(simplified, [text, *re.split(r" [-–/] |: |\(|[ _]to[ _].*", text)])
+    return next((part for part in parts if part in REASONS), simplified(text))
 
 
 def are_statuses(cells: list[str]) -> bool:
-    """Whether a column shows the state of orders, whatever its heading."""
+    """Whether the cells are the statuses of orders."""
     words = set(map(status, set(cells)))
     reasons = set(map(REASONS.get, words))
     # Among blanks, "returned" may be a remark on one line, which must not hold for its whole order.
@@ -69,7 +71,7 @@ def mostly(pattern: str, cells: list[str], share: float = 0.9) -> bool:
     return sum(map(bool, map(re.compile(pattern).fullmatch, filled))) > share * len(filled)
 
 
-def counts(cells: list[str]) -> bool:
+def is_counter(cells: list[str]) -> bool:
     """Whether the cells go 1, 2, 3 or 10, 20, 30, perhaps starting again: they number rows or lines."""
     if len(cells) < 3 or not all(text.isdecimal() and len(text) < 19 for text in cells):
         return False
@@ -80,56 +82,56 @@ def counts(cells: list[str]) -> bool:
     return steps > 0 and steps + restarts >= 0.95 * (len(numbers) - 1)
 
 
-def measures(cells: list[str]) -> bool:
-    """Dates, times and amounts, which are never products."""
-    return mostly(_MOMENT, cells) or mostly(r"\W{0,2}\d{1,4}[.,](\d\d|[1-9])( ?\W)?", cells, 0.6)
+def are_dates_or_amounts(cells: list[str]) -> bool:
+    return mostly(DATE_OR_TIME, cells) or mostly(r"\W{0,2}\d{1,4}[.,](\d\d|[1-9])( ?\W)?", cells, 0.6)
 
 
-def grouped(cells: list[Any]) -> bool:
-    """Whether equal cells stand together, as the lines of an order do."""
+def stand_together(cells: list[Any]) -> bool:
+    """Whether equal cells are neighbours, as an order's lines usually are."""
     runs, distinct = len(list(groupby(cells))), len(set(cells))
     return 1 < runs < len(cells) and runs - distinct <= 0.1 * min(distinct, len(cells) - distinct)
 
 
-def missing_column(role: str, header: Row, body: list[Row], more: Choices) -> UnclearFileError:
-    advice = "Use an export with a row for each line of an order, or give --order-column and --item-column."
-    if {"purchasepoint", "grandtotal"} <= set(map(key, header)):
+def missing_column(role: str, header: Row, body: list[Row], more: Choices | None = None) -> UnclearFileError:
+    advice = "Export a row for each order line, or give --order-column and --item-column."
+    if {"purchasepoint", "grandtotal"} <= set(map(simplified, header)):  # Magento's list of orders
         role, advice = "item", "Export sales_order_item: order_id, sku, qty_ordered and parent_item_id."
-    cause = f"The file has no {role} column that is known by its heading and borne out by its cells"
-    return UnclearFileError(f"{cause} ({', '.join(header)[:400]}). {advice}", proposals(header, body) | more)
+    cause = f"The file has no {role} column that is known, among {', '.join(header)[:400]}"
+    return UnclearFileError(f"{cause}. {advice}", propose_columns(header, body) | (more or {}))
 
 
-def proposals(header: Row, body: list[Row]) -> Choices:
-    """The likeliest order and product columns of a table whose headings do not tell."""
+def propose_columns(header: Row, body: list[Row]) -> Choices:
+    """The likeliest order key and product column, where the headings do not tell."""
     columns: dict[int, list[str]] = {}
-    for at in range(min(len(header or max(body, key=len)), 40)):
-        if any((cells := column_of(body, at))[:1]) or 2 * sum(map(bool, cells)) > len(cells):
-            columns[at] = list(accumulate(cells, lambda above, text: str(text or above)))  # merged cells
-    role = {at: meaning(key(header[at]))[1] if header else "" for at in columns}
-    times = [at for at, cells in columns.items() if mostly(_MOMENT, cells)][:2]
-    plain = [at for at in columns if role[at] not in ("quantity", "price") and not measures(columns[at])]
-    keys = [[at] for at in plain if role[at] in ("order", "id", "", "customer", "shop")]
-    keys += [[at, *times] for (at,) in keys if times] + [times] * bool(times)
-    reused = [at for at in plain if role[at] in ("order", "customer")]
-    keys += [[at, other] for at in reused for other in plain if not role[other]]
-    items = [at for at in plain if role[at] in ("", *ITEM_ROLES) and not (body[4:] and counts(columns[at]))]
-    found = []
-    for order in keys:
-        orders = list(zip(*(columns[at] for at in order), strict=True))
-        count, together = len(set(orders)), grouped(orders)
-        for item in (at for at in items if at not in order and count > 1):
-            size, lines = len(set(columns[item])), len(set(zip(orders, columns[item], strict=True)))
-            listed = count == len(body) and not order[1:] and mostly(".*[,;|].*", columns[item], 0.3)
-            # An order's rows stand together and hold a product once; its products are in other orders too.
-            if listed or (lines > max(count, 0.7 * len(body)) and (role[item] or size < max(lines, 10))):
-                known = (role[order[0]] == "order") + (role[item] != "") - (order == times)
-                rank = (known, listed, size < len(body), together, round(lines / len(body), 1))
-                ties = (not grouped(columns[item]), -len(order), count, size, -item)
-                found.append(((*rank, *ties), order, item))
-    choices: Choices = {}
-    for best, order, item in sorted(found, reverse=True)[:2]:
-        names, name = [name_of(header, at) for at in order], name_of(header, item)
-        if best[2:4] == max(found)[0][2:4]:
-            belief = f"the order is {' with '.join(names)} and the product {name}"
-            choices[belief] = {"order_column": names, "item_column": name}
-    return choices
+    for col in range(min(len(header or max(body, key=len)), 40)):
+        if any((cells := column_of(body, col))[:1]) or 2 * sum(map(bool, cells)) > len(cells):
+            columns[col] = list(accumulate(cells, lambda above, text: str(text or above)))  # merged cells
+    roles = {col: role_of(simplified(cell(header, col)))[1] for col in columns}
+    times = [col for col in columns if mostly(DATE_OR_TIME, columns[col])][:2]
+    codes = [col for col in columns if not are_dates_or_amounts(columns[col])]
+    products = [col for col in codes if roles[col] in ("", *ITEM_ROLES)]
+    keys = [[col] for col in codes if roles[col] in ("order", "id", "", "customer", "shop")]
+    # An order number may start again each day or in each shop, and a customer comes back on other days.
+    keys += [[*key, *times] for key in [*keys, []] if times]
+    keys += [[a, b] for a in codes for b in codes if roles[a] in ("order", "customer") and not roles[b]]
+
+    def rank(key: list[int], col: int) -> tuple[float, ...]:
+        """Higher is likelier. An order's rows stand together and hold a product once, and products recur."""
+        orders, items = list(zip(*(columns[each] for each in key), strict=True)), columns[col]
+        rows, baskets, size = len(items), len(set(orders)), len(set(items))
+        lines, together = len(set(zip(orders, items, strict=True))), stand_together(orders)
+        are_lists = baskets == rows and len(key) == 1 and mostly(".*[,;|].*", items, 0.3)
+        are_lines = lines > max(baskets, 0.7 * rows) and (roles[col] or size < max(lines, 10))
+        plausible = are_lists or (are_lines and (together or baskets > rows / 10))
+        if baskets < 2 or not plausible or (rows > 4 and is_counter(items)):
+            return ()
+        whole_days = key == times and ":" not in str(orders[0])
+        known = (roles[key[0]] == "order") + bool(roles[col]) - whole_days
+        signs = (known, are_lists, size < rows, together, round(lines / rows, 1))
+        return (*signs, not stand_together(items), -len(key), key != times, baskets, size, -col)
+
+    ranked = [(rank(key, col), key, col) for key in keys for col in products if col not in key]
+    score, key, col = max([((), [], 0), *ranked])
+    order, item = [name_of(header, each) for each in key], name_of(header, col)
+    belief = f"the order is {' with '.join(order)} and the product {item}"
+    return {belief: {"order_column": order, "item_column": item}} if score else {}

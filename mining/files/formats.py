@@ -1,4 +1,4 @@
-"""Turn a file of any format into UTF-8 text, within the size limits."""
+"""Turn any format into UTF-8 text, within the size limits."""
 
 import csv
 import gzip
@@ -15,35 +15,34 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
-import chardetng_py
+import chardet
 import pyarrow as pa
-import webencodings
 from pyarrow.csv import WriteOptions, write_csv
 
 from mining.errors import InputError
 from mining.files.columns import to_arrow
 from mining.files.headings import TITLE_ROWS, is_header
 from mining.files.options import FileOptions, UnclearFileError
+from mining.flags import words
 
 MAX_BYTES = 2 * 2**30
-# Orders pack 5 to 50 times, and a sparse one-hot table a few hundred times. Small files may pack any amount.
-MAX_RATIO = 500
-ANY_RATIO_BYTES = 64 * 2**20
+# Orders compress 5 to 50 times, and a sparse one-hot table a few hundred times. Small files are exempt.
+MAX_RATIO, ANY_RATIO_BYTES = 500, 64 * 2**20
 MIB = 2**20
 GZIP, ZIP, XLS, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 File = io.BufferedReader | io.BufferedRandom
 
 
-def unpack(path: Path, stack: ExitStack) -> tuple[File, str]:
-    """A seekable file that `stack` closes, and its name without the packing's."""
+def unpack(path: Path, stack: ExitStack) -> File:
+    """The uncompressed, seekable file, which `stack` closes."""
     file: File = stack.enter_context(path.open("rb"))
     file = file if file.seekable() else _copy(_blocks(file), stack)
-    name, packed = path.name.lower(), file.seek(0, io.SEEK_END)
+    packed = file.seek(0, io.SEEK_END)
     _check_size(packed, packed)
     file.seek(0)
     try:
         if file.peek().startswith(GZIP):
-            file, name = _copy(_blocks(gzip.GzipFile(fileobj=file)), stack, packed), name.removesuffix(".gz")
+            file = _copy(_blocks(gzip.GzipFile(fileobj=file)), stack, packed)
         if file.peek().startswith(ZIP):
             archive = stack.enter_context(zipfile.ZipFile(file))
             _check_size(sum(member.file_size for member in archive.infolist()), packed)
@@ -51,35 +50,31 @@ def unpack(path: Path, stack: ExitStack) -> tuple[File, str]:
             if {"[Content_Types].xml", "mimetype"}.isdisjoint(names):  # else it is a workbook
                 if len(names) != 1:
                     raise InputError(f"The zip archive holds {len(names)} files. Unpack it and give one.")
-                file, name = _copy(_blocks(archive.open(names[0])), stack, packed), names[0].lower()
+                file = _copy(_blocks(archive.open(names[0])), stack, packed)
     except (EOFError, OSError, RuntimeError, UnicodeError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"The compressed file cannot be unpacked: {error}.") from error
-    return file, name
+    return file
 
 
 def as_text(file: File, options: FileOptions, stack: ExitStack) -> tuple[File, str, str | None]:
-    """The text; the format, sheet or encoding that it came from; and its separator, if we chose it."""
+    """The text, its source for the summary, and its separator if that is known."""
     file.seek(0)
     if (start := file.peek()).startswith(PARQUET):
         return _copy(_parquet(file), stack), "Parquet", ","
     if start.startswith((ZIP, XLS)):
-        sheet = _sheet(file, options)
-        return _copy(map(_line, _rows(sheet)), stack), f"sheet {sheet.name!r}", ","
-    encoding = lookup(options.encoding or _encoding(file)).name
-    if encoding != "utf-8" or re.search(rb"\r[^\n]", start):
+        sheets = _choose_sheets(file, options)
+        source = " and ".join(f"sheet {sheet.name!r}" for sheet in sheets)
+        return _copy(map(_line, _under_one_header(sheets)), stack), source, ","
+    era = chardet.EncodingEra.MODERN_WEB
+    name = options.encoding or chardet.detect(file.read(), encoding_era=era, max_bytes=MAX_BYTES)["encoding"]
+    if name is None:
+        raise InputError("The file is binary, not a table of orders: save it as CSV or xlsx.")
+    encoding = lookup(name).name.replace("ascii", "utf-8")
+    if encoding != "utf-8" or re.search(rb"\r[^\n]", start):  # a lone CR ends a line on old Macs
         file.seek(0)
         text = map(io.IncrementalNewlineDecoder(None, True).decode, iterdecode(_blocks(file), encoding))
         file = _copy((block.encode(errors="ignore") for block in text), stack)
     return file, encoding, None
-
-
-def _encoding(file: File) -> str:
-    """Told from the first lines that are more than ASCII."""
-    lines = next((block + file.readline(MIB) for block in _blocks(file) if not block.isascii()), b"")
-    sample = b"\n".join(islice((line for line in lines.splitlines() if not line.isascii()), 500))
-    # Without the hint, the detector takes £5 for the Polish Ł5.
-    label = chardetng_py.detect(sample, allow_utf8=True, tld=b"uk" if re.search(rb"\xa3\d", sample) else None)
-    return str(webencodings.decode(sample, label.replace("cp", "windows-"))[1].codec_info.name)
 
 
 def _parquet(file: File) -> Iterator[bytes]:
@@ -97,7 +92,7 @@ def _parquet(file: File) -> Iterator[bytes]:
 
 
 def _writable(array: pa.Array) -> pa.Array:
-    """Arrow writes no lists and no UUIDs, and a long order number with an exponent."""
+    """Arrow cannot write lists or UUIDs as CSV, and would give a long order number an exponent."""
     if pa.types.is_floating(array.type):
         encoded = array.dictionary_encode()
         return to_arrow(map(_text, encoded.dictionary.to_pylist())).take(encoded.indices)
@@ -105,27 +100,36 @@ def _writable(array: pa.Array) -> pa.Array:
     return to_arrow(map(_text, array.to_pylist())) if special else array
 
 
-def _sheet(file: File, options: FileOptions) -> Any:
-    """The sheet that the user named, or the only one with orders."""
+def _choose_sheets(file: File, options: FileOptions) -> list[Any]:
+    """The sheets that the user named, or the only one with orders."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
         book = CalamineWorkbook.from_filelike(file)
-        if options.sheet not in (None, *book.sheet_names):
-            raise InputError(f"There is no sheet {options.sheet!r}, only {book.sheet_names}.")
+        if absent := [name for name in words(options.sheet) if name not in book.sheet_names]:
+            raise InputError(f"There is no sheet {absent[0]!r}, only {book.sheet_names}.")
         usual = (SheetVisibleEnum.Visible, SheetTypeEnum.WorkSheet)
         names = [sheet.name for sheet in book.sheets_metadata if (sheet.visible, sheet.typ) == usual]
-        names = [options.sheet] if options.sheet else names
-        sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+        sheets = [book.get_sheet_by_name(n, load_merged_cells=False) for n in words(options.sheet) or names]
     except CalamineError as error:
         raise InputError(f"The workbook cannot be read: {error}.") from error
-    if not (heads := {sheet: list(islice(_rows(sheet), TITLE_ROWS)) for sheet in sheets if sheet.start}):
+    if not (sheets := [sheet for sheet in sheets if sheet.start]):
         raise InputError("The file is empty.")
-    sheets = [sheet for sheet in heads if any(is_header(row, options) for row in heads[sheet])] or list(heads)
-    if len(sheets) > 1:
-        cause = f"The sheets {[sheet.name for sheet in sheets]} could each hold the orders. Give --sheet."
-        raise UnclearFileError(cause, {f"it is {sheet.name!r}": {"sheet": sheet.name} for sheet in sheets})
-    return sheets[0]
+    headed = [s for s in sheets if any(is_header(row, options) for row in islice(_rows(s), TITLE_ROWS))]
+    sheets = sheets if options.sheet else headed or sheets
+    if len(names := [sheet.name for sheet in sheets]) > 1 and not options.sheet:
+        choices = {"they all do": {"sheet": names}} | {f"it is {name!r}": {"sheet": [name]} for name in names}
+        raise UnclearFileError(f"The sheets {names} could each hold the orders. Give --sheet.", choices)
+    return sheets
+
+
+def _under_one_header(sheets: list[Any]) -> Iterator[list[str]]:
+    header = next(filter(any, _rows(sheets[0])), [])
+    yield from _rows(sheets[0])
+    for rows in map(_rows, sheets[1:]):
+        if next(filter(any, rows), []) != header:
+            raise InputError("The sheets start with different headings.")
+        yield from rows
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
@@ -138,7 +142,7 @@ def _line(row: list[str]) -> bytes:
 
 
 def _text(value: object) -> str:
-    """A spreadsheet keeps every number as a float, SKU 71053 too; so does a data frame with gaps."""
+    """Spreadsheets keep whole numbers as floats, but SKU 71053 is not 71053.0."""
     if isinstance(value, list | dict):
         return json.dumps(value, default=str) if value else ""
     if isinstance(value, float) and value.is_integer():

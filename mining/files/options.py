@@ -13,13 +13,13 @@ from mining.validation import collection, one_of, whole_number
 MAX_SKIPPED = 400  # the layout is proposed from the first 500 rows
 _WORDS = {"action": "extend", "type": lambda text: text.split(",")}
 
-Choices = dict[str, dict[str, Any]]  # what may be true of a file, and the options that say so
+Choices = dict[str, dict[str, Any]]  # each possible reading in words, with its options
 BASKETS: Choices = {"each row is a basket": {"layout": "baskets"}}
 Name = str | int | None  # of a column: its heading or its number
 
 
 class UnclearFileError(InputError):
-    """No reading of the file holds, or several do. `choices` has the options that settle it."""
+    """The file cannot be read without a guess. `choices` has the options for each likely reading."""
 
     def __init__(self, message: str, choices: Choices | None = None) -> None:
         super().__init__(message)
@@ -27,7 +27,7 @@ class UnclearFileError(InputError):
 
 
 def flag(metavar: str | None, help: str, **argument: Any) -> Any:
-    """A field, with what `add_argument` needs to make a flag of it."""
+    """A field that is also a command-line flag."""
     return field(default=None, metadata={"metavar": metavar, "help": help, **argument})
 
 
@@ -55,7 +55,7 @@ class FileOptions:
     separator: str | None = flag("CHAR", "between cells: a character, 'tab' or 'space'")
     item_separator: str | None = flag("CHAR", "between products that share a cell; also 'newline'")
     encoding: str | None = flag(None, "such as cp1250, where the one detected is wrong")
-    sheet: str | None = flag(None, "name of the workbook's sheet")
+    sheet: str | Sequence[str] | None = flag(None, "the workbook's sheet; repeatable", action="append")
     skip_rows: int | None = flag("N", "number of rows above the table", type=int)
 
     def __post_init__(self) -> None:
@@ -79,6 +79,7 @@ class FileOptions:
         except ValueError as error:
             raise InputError(f"--since and --until must be days such as 2026-01-31: {error}.") from error
         named = {name[:-7]: words(value) for name, value in vars(self).items() if name.endswith("_column")}
+        named["sku"] = named.pop("item")
         # The columns that the user named, by role. A role set to "none" has no column.
         self.columns = {role: [] if names == ["none"] else names for role, names in named.items() if names}
 

@@ -1,5 +1,6 @@
-"""Read any order file as its sold lines, or refuse it with commands that were tried and work."""
+"""Read an order file as its sold lines, or refuse it with commands that were tried on it."""
 
+import csv
 import shlex
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -17,6 +18,7 @@ from mining.files import sales
 from mining.files.cells import Cells
 from mining.files.columns import Column, Numbers, fill_gaps
 from mining.files.detection import find_layout
+from mining.files.evidence import are_dates_or_amounts
 from mining.files.formats import unpack
 from mining.files.headings import Row, check_named
 from mining.files.lists import split_lists
@@ -27,12 +29,13 @@ from mining.files.values import read_amounts, read_dates
 from mining.flags import as_flags, given
 
 BATCH_LINES = 30_000
+_SHAPE_OPTIONS = {"layout", "order_column", "item_column", "separator", "item_separator"}
 _KINDS = {"lines": "a line of an order a row", "baskets": "a basket a row", "one-hot": "a product a column"}
 
 
 @dataclass(frozen=True)
 class Lines:
-    """A batch of sold lines in the file's order. An order whose rows are apart may go on in a later batch."""
+    """A batch of sold lines. An order whose rows are apart may go on in a later batch."""
 
     order: Column  # the order's number, or its row's if the file has none
     item: Column  # the SKU, or failing that the name
@@ -49,7 +52,7 @@ class OrderFile:
 
     Without `details`, prices, quantities and categories are not read, so a fault in them stops nothing.
     Dates with no offset are in `zone`. `progress` is called with the share of the file read. A refusal
-    adds the options that settle it to `command`, the command line as it was typed.
+    prints `command`, the command line as it was typed, with more options.
     """
 
     def __init__(
@@ -73,56 +76,69 @@ class OrderFile:
             try:
                 self._read(FileOptions(**self._given))
             except UnclearFileError as error:
-                rows = [f"    {' | '.join(row)[:150]}" for row in self._head if any(row)][:4]
-                lines, choices = [str(error), *["The file begins:"] * bool(rows), *rows], {}
-                for belief, options in islice(self._choices_that_work(error.choices, {}), 4):
-                    result = f"{len(self._order.texts):,} baskets of {len(self._item.texts):,} items"
-                    lines += [f"If {belief} ({result}):", f"    {self._command}{as_flags(options)}"]
-                    choices[belief] = options
-                raise UnclearFileError("\n".join(lines), choices) from None
+                raise self._with_commands(error) from None
         return self
 
     def __exit__(self, *error: object) -> None:
-        """The file is closed already."""
+        """Nothing is left open."""
 
-    def _choices_that_work(
-        self, choices: Choices, chosen: dict[str, Any]
-    ) -> Iterator[tuple[str, dict[str, Any]]]:
-        """The choices under which the file is read. One that meets another doubt is completed."""
+    def _with_commands(self, error: UnclearFileError) -> UnclearFileError:
+        rows = [f"    {' | '.join(row)[:150]}" for row in self._head if any(row)][:4]
+        lines, choices = [str(error), *["The file begins:"] * bool(rows), *rows], {}
+        for belief, options in islice(self._try(error.choices, {}), 4):
+            result = f"{len(self._order.texts):,} baskets of {len(self._item.texts):,} items"
+            lines += [f"If {belief} ({result}):", f"    {self._command}{as_flags(options)}"]
+            choices[belief] = options
+        return UnclearFileError("\n".join(lines), choices)
+
+    def _try(self, choices: Choices, chosen: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
+        """The choices whose readings hold. If one is refused, that refusal's choices are added."""
         for belief, more in choices.items():
             options = chosen | {name: more[name] for name in more if name not in self._given | chosen}
             try:
                 if len(chosen) < len(options) < 7:
                     self._read(FileOptions(**self._given, **options))
-                    yield belief, options
+                    if _SHAPE_OPTIONS.isdisjoint(options) or self._looks_like_baskets():
+                        yield belief, options
             except InputError as error:
-                further = islice(self._choices_that_work(getattr(error, "choices", {}), options), 2)
+                further = islice(self._try(getattr(error, "choices", {}), options), 2)
                 yield from ((f"{belief}, and {rest}", completed) for rest, completed in further)
+
+    def _looks_like_baskets(self) -> bool:
+        """Most lines have a product, products recur, and some order has two."""
+        return (
+            self._orders_hold
+            and self.sold_lines > max(len(self._item.texts), self.left_out["no product"])
+            and len(self._order.joined(self._item).texts) > len(self._order.texts)
+            and not are_dates_or_amounts(self._item.values[:500])
+        )
 
     def _read(self, options: FileOptions) -> None:
         self._cells = cells = self._load(options)
-        self.left_out = cells.left_out  # lines that are not sales, by reason
-        sales.keep_body(cells)
-        split_lists(cells, options)
-        statuses = sales.leave_out_by_status(cells, options)
-        item = sales.find_products(cells, options)
+        self.left_out = cells.left_out  # lines, by reason
+        sales.leave_out_extra_rows(cells)
+        split_lists(cells)
+        statuses = sales.leave_out_by_status(cells)
+        item = sales.find_products(cells)
         sales.leave_out_unsold_lines(cells)
-        times = read_dates(cells, options.date_order, self._zone)
-        order = find_orders(cells, item, times, options)
+        cells.times = read_dates(cells, self._zone)
+        order, self._orders_hold = find_orders(cells, item)
         self.unsold_orders = sales.leave_out_unsold_orders(cells, statuses, order)  # order -> its reason
-        placed = order_times(cells, order, times)
-        sales.keep_period(cells, order, placed, options, self._zone)
-        self._amounts = read_amounts(cells, options.decimal, self._table.separator) if self._details else {}
+        sales.leave_out_refunded_sales(cells, [*statuses.values()], order, item)
+        placed = order_times(cells, order)
+        sales.keep_period(cells, order, placed, self._zone)
+        self._amounts = read_amounts(cells, self._table.separator) if self._details else {}
 
         order, self._item = order.take(cells.kept), item.take(cells.kept).compact()
         self._order, self._times = order.compact(), placed[order.used]
-        self._customers = self._sold("customer").by(self._order)
+        self._customers = self._sold("customer").last_by(self._order)
         self.sold_lines = len(self._item)
         if not self.sold_lines and not (self._details and self.unsold_orders):  # an import withdraws those
-            reasons = "".join(f" Left out {lines:,}: {reason}." for reason, lines in self.left_out.items())
+            reasons = "".join(f" Lines left out ({why}): {n:,}." for why, n in self.left_out.items())
             raise InputError(f"The file has no sold order lines.{reasons}")
-        sales.check_products(cells, self._item, options)
-        self.names = sales.usual_names(cells, self._item)
+        if not (options.layout or options.columns.get("sku") or cells.layout.kind == "one-hot"):
+            sales.check_products(cells, self._item)
+        self.names = sales.usual_names(cells, self._item) if cells.of("sku", "product_id") else {}
         self.charges = sales.charges(self._item.values, self.names, cells.layout.header)
         self.numbered = "order" in cells  # whether the file gives its orders numbers
         self.keyed_by_customer = cells["customer"].position in [key.position for key in cells.of("order")]
@@ -130,16 +146,15 @@ class OrderFile:
     def _load(self, options: FileOptions) -> Cells:
         try:
             with ExitStack() as stack:
-                self._table = table = Table(*self._source, options, stack)
+                self._table = table = Table(self._source, options, stack)
                 self._head = table.head
-                layout = find_layout(table, options)
+                layout = find_layout(table)
                 check_named(layout.header or [""] * max(map(len, table.head)), options)
                 for role in () if self._details else ("price", "total", "category"):
                     layout.roles.pop(role, None)
                 return Cells(table, layout, self._progress)
-        except UnicodeError as error:
-            cause = f"The file is not {options.encoding or 'one kind of'} text throughout. Give --encoding."
-            raise UnclearFileError(cause, {"it is Windows-1252": {"encoding": "cp1252"}}) from error
+        except (UnicodeError, csv.Error) as error:
+            raise InputError(f"The file is not {options.encoding or 'valid'} text: {error}.") from error
 
     def _sold(self, role: str) -> Column:
         return self._cells[role].take(self._cells.kept)
@@ -159,33 +174,23 @@ class OrderFile:
             item, name, category = (each.take(batch).compact() for each in described)
             yield Lines(order.compact(), item, customer, name, category, placed, quantity, price)
 
-    def coded(self) -> tuple[Numbers, Numbers, list[str], Numbers | None, Numbers | None, dict[str, str]]:
-        """The fields of `Baskets`."""
-        from mining.encoding.codes import group_lines  # loads numba, which an import does without
-
-        dated, known = ~np.isnan(self._times), self._customers.filled()
-        times = fill_gaps(self._times, self._times[dated].min() if dated.any() else 0)
+    def coded(self) -> tuple[Numbers, Numbers, list[str], Numbers | None, Numbers | None]:
+        """The arguments of `Baskets.from_codes`."""
+        orders, dated, known = self._order.codes, ~np.isnan(self._times), self._customers.filled()
+        times = fill_gaps(self._times, self._times[dated].min())[orders] if dated.any() else None
         customers = np.full(len(known), -1, np.int32)
         customers[known] = self._customers.take(known).compact().codes
-        oldest_first, items = times.argsort(kind="stable"), self._item.values
-        places = oldest_first.argsort(kind="stable")
-        return (
-            *group_lines(self._order.codes, self._item.codes, places, len(items)),
-            items,
-            times[oldest_first] if dated.any() else None,
-            customers[oldest_first] if known.any() else None,
-            self.names,
-        )
+        return orders, self._item.codes, self._item.values, times, customers[orders] if known.any() else None
 
     def describe(self) -> str:
-        """How the file was understood, for the user to check."""
+        """How the file was read, for the user to check."""
         cells, layout = self._cells, self._cells.layout
         roles = sorted((cells[role].position, role) for role in cells.columns if cells[role].position >= 0)
         parts = [f"{role.replace('_', ' ')}: {cells.headings(*cells.of(role))}" for _, role in roles]
-        used = {*(column.position for column in cells.of(*cells.columns)), *layout.slots}
+        used = {*(column.position for column in cells.of(*cells.columns)), *layout.products}
         width = len(layout.header or self._head[layout.top] * (layout.kind == "lines"))
-        if ignored := [layout.heading(at) for at in range(width) if at not in used]:
-            parts.append(f"ignored: {', '.join(ignored)}")
+        if ignored := [layout.heading(col) for col in range(width) if col not in used]:
+            parts.append("ignored: " + (f"{len(ignored)} columns" if ignored[5:] else ", ".join(ignored)))
         start = f", from row {layout.top + 1}" if layout.top else ""
         columns = f" ({', '.join(parts)})" if parts else ""
         return ". ".join([f"{_KINDS[layout.kind]}, in {self._table.source}{start}{columns}", *cells.notes])

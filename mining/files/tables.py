@@ -1,110 +1,108 @@
-"""Text as rows of cells, numbered from 1 as a spreadsheet shows them. Arrow parses it all."""
+"""Text as rows. Arrow parses the bulk of a regular table, and `csv` the rest."""
 
-import os
+import csv
+import io
 import re
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from itertools import islice
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-from pyarrow import csv
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from mining.errors import InputError
-from mining.files.columns import Column, clean, to_arrow, to_mask
+from mining.files.columns import Column, clean
 from mining.files.formats import MIB, File, as_text
-from mining.files.headings import TITLE_ROWS, is_header
+from mining.files.headings import ITEM_ROLES, TITLE_ROWS, Layout, Row, column_of, is_header
 from mining.files.options import BASKETS, FileOptions, UnclearFileError
 
-HEAD_ROWS = 500
-CHUNK_BYTES, THREADS = 4 * MIB, 2
+HEAD_ROWS, CHUNK_BYTES = 500, 4 * MIB
 # Product names hold commas and bars far more often than tabs and semicolons, so those count for more.
 SEPARATORS = {"\t": 2, ";": 2, ",": 1, "|": 1}
 _NOT_TABLES = {
     "ARFF": r"(%.*\n\s*)*+@(?i:relation)\b",
+    "SPMF with @ITEM lines": r"([#%].*\n\s*)*+@(CONVERTED_FROM|ITEM=)",
+    "SPMF with utilities or sequences": r"([#%].*\n\s*)*+[\d ]+(:[\d.]+:[\d. ]+| -1 [-\d ]*-2 *)\n",
     "JSON": r"""\{\s*["'][^\n"']*["']\s*:|\[\s*[{\[]""",
     "a document": r"<[!?]?\w|%PDF|```|\{\\",
-    "binary": r"([^\0]{,200}\0){4}",
 }
-_END = "\x1e"  # stands for the end of a row
-_CLOSED = '(?:[^"]++|(?<=[^{0}\n])"|"(?:[^"]++|"")*+" *(?=[{0}\n])|"[^"\n]*+"(?!"))*+'  # no open quote
-Batch = tuple[int, list[Column], pa.ListArray]
+# Matches up to the first quote that opens a cell and is never closed. {0} is the separator.
+_CLOSED = '(?:[^"]++|(?<=[^{0}\n])"|"(?:[^"]++|"")*+" *(?=[{0}\n])|"[^"\n]*+"(?!"))*+'
 
 
 class Table:
-    def __init__(self, file: File, name: str, options: FileOptions, stack: ExitStack) -> None:
+    def __init__(self, file: File, options: FileOptions, stack: ExitStack) -> None:
+        self.options = options
         self.file, self.source, separator = as_text(file, options, stack)
-        self.size = self.file.seek(0, os.SEEK_END)
+        self.size = self.file.seek(0, io.SEEK_END)
         top = _decoded(first := next(self._chunks(), b""))
         for kind, pattern in _NOT_TABLES.items():
             if not (options.layout or separator) and re.match(pattern, top.lstrip()):
-                cause = f"The file is {kind}, not a table of orders: save it as CSV, xlsx or Parquet."
-                choices = {"it is UTF-16": {"encoding": "utf-16-le"}} if "\0" in top else {}
-                raise UnclearFileError(cause, choices)
-        self.separator = separator or options.separator or _separator(top, options, name.endswith(".dat"))
+                raise InputError(f"The file is {kind}, not a table of orders: save it as CSV or xlsx.")
+        self.separator = separator or options.separator or _separator(top, options)
         self._closed = _CLOSED.format(re.escape(self.separator))
-        self._padded = self.separator == " " or f'{self.separator} "' in top
-        self.fimi = self.separator == " " and not options.separator  # which never has a header
-        self.headed = self.source == "Parquet"  # which always has one
-        self.head = [list(map(clean, row)) for row in self._rows(first, 0)[:HEAD_ROWS].to_pylist()]
-        # What fills out short baskets. NA is a product, unless it comes twice running at the end of a row.
+        self._spaced = self.separator == " " or f'{self.separator} "' in top  # which Arrow would misread
+        self.fimi = self.separator == " " and not options.separator  # FIMI's numbers never have a header
+        self.headed = self.source == "Parquet"  # Parquet always has one
+        self.head = [list(map(clean, row)) for row in self._rows(first, 0)[:HEAD_ROWS]]
+        # What short baskets are padded with. NA may be a product, unless a row ends in two of it.
         doubled = {row[-1] for row in self.head if row[-2:-1] == row[-1:] and not self.fimi}
         self.padding = {"", "nan", "NaN", "NULL"} | doubled & {"NA", "N/A", "None", "null", "0", "-", "?"}
 
-    def batches(self, skip: int, width: int, positions: Sequence[int], whole: bool) -> Iterator[Batch]:
-        """Of the rows below the first `skip`: how many are above, some columns, and if `whole` all cells."""
-        above = 0
-        for chunk, parsed in self._parsed(width, [] if whole or self._padded else positions):
-            rows = None if parsed and above else self._rows(chunk, above)[skip:]
-            columns = parsed if rows is None else [_between(rows, at, at + 1) for at in positions]
-            if rows and width and (shifted := _between(rows, width, None).cleaned().filled()).any():
-                row, size = above + skip + shifted.argmax() + 1, len(rows[shifted.argmax()])
-                cause = f"Row {row}, column {width + 1}: the row has {size} cells and the header {width}."
-                raise UnclearFileError(f"{cause} Put quotes around a value with a separator.", BASKETS)
-            yield above + skip, columns, rows
-            above, skip = above + skip + len(columns[0] if rows is None else rows), 0
+    def batches(self, layout: Layout, cols: list[int]) -> Iterator[tuple[int, list[Column], list[Row]]]:
+        """For each batch: the number of rows above it, these columns, and any basket rows whole."""
+        above = layout.top + bool(layout.header)
+        width = 0 if layout.kind == "baskets" else len(layout.header) or max(map(len, self.head))
+        for number, chunk in enumerate(self._chunks()):
+            if number and layout.kind == "lines" and (columns := self._regular(chunk, width, cols)):
+                yield above, columns, []
+                above += len(columns[0])
+                continue
+            rows = self._rows(chunk, above) if number else self._rows(chunk, 0)[above:]
+            for line, row in enumerate(rows if width else (), above + 1):
+                if any(map(clean, row[width:])):
+                    cause = f"Row {line}, column {width + 1}: the row has {len(row)} cells and the header"
+                    choices = BASKETS if width - 1 in layout.columns(*ITEM_ROLES) else {}
+                    raise UnclearFileError(f"{cause} {width}. Quote each value with a separator.", choices)
+            yield above, [Column.of(column_of(rows, col)) for col in cols], rows
+            above += len(rows)
 
-    def _parsed(self, width: int, positions: Sequence[int]) -> Iterator[tuple[bytes, list[Column]]]:
-        """Each chunk, and its columns if all its rows are full: then the others need no converting."""
+    def _regular(self, chunk: bytes, width: int, cols: list[int]) -> list[Column] | None:
+        """These columns, if every row has `width` cells and no quote is left open."""
+        types = dict.fromkeys(map(str, cols), pa.string())
+        with suppress(pa.ArrowInvalid):
+            table = read_csv(
+                pa.BufferReader(chunk),
+                ReadOptions(column_names=list(map(str, range(width))), block_size=len(chunk) + 1),
+                ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+                ConvertOptions(column_types=types, include_columns=list(types)),
+            )
+            multiline = b'"' in chunk and len(table) != chunk.count(b"\n")
+            if not self._spaced and (not multiline or re.fullmatch(self._closed, _decoded(chunk))):
+                return [Column.of(column.chunk(0)) for column in table.columns]
+        return None
 
-        def parse(chunk: bytes) -> tuple[bytes, list[Column]]:
-            with suppress(pa.ArrowInvalid):
-                arrays = _parse(chunk, self.separator, width, positions) if positions else []
-                spans = arrays and b'"' in chunk and len(arrays[0]) != _count(chunk, "\n")
-                if arrays and (not spans or re.fullmatch(self._closed, _decoded(chunk))):
-                    return chunk, list(map(Column.of, arrays))
-            return chunk, []
-
-        with ThreadPoolExecutor(THREADS) as pool:
-            parsing = (pool.submit(parse, chunk) for chunk in self._chunks())
-            ahead = deque(islice(parsing, THREADS))  # and no more, as `pool.map` would hold the whole file
-            while ahead:
-                ahead.extend(islice(parsing, 1))
-                yield ahead.popleft().result()
-
-    def _rows(self, chunk: bytes, above: int) -> pa.ListArray:
-        """Arrow sees a quote only at a cell's very start, and does not mind if it is never closed."""
-        text, mark = _decoded(chunk), re.escape(self.separator)
-        if self.separator == " ":
-            text = re.sub(r"(?m)^ | (?= )", "", text.replace("\t", " "))
+    def _rows(self, chunk: bytes, above: int) -> list[Row]:
+        text, mark, closed = _decoded(chunk), re.escape(self.separator), None
+        text = text.replace("\t", " ") if self.separator == " " else text
         if '"' in text:
-            text = re.sub(f' (?<![^{mark}\n] ) *(?="(?!"[^{mark}\n ]))', "", text)
-            if (closed := re.match(self._closed, text)) and closed.end() < len(text):
-                row = above + len(_split(closed[0] + "\n", self.separator))
-                raise InputError(f"Row {row} is not valid CSV. Look for a quote that is never closed.")
-        return _split(text, self.separator)
+            text = re.sub(f' (?<![^{mark}\n] ) *(?="(?!"[^{mark}\n ]))', "", text)  # spaces before a quote
+            closed = re.match(self._closed, text)
+        lines = io.StringIO(closed[0] if closed else text)
+        rows = list(csv.reader(lines, delimiter=self.separator, skipinitialspace=self.separator == " "))
+        if closed and closed.end() < len(text):
+            row = above + len(rows) + (closed[0][-1:] in "\n")
+            raise InputError(f"Row {row} is not valid CSV. Look for a quote that is never closed.")
+        return [row or [""] for row in rows]
 
     def _chunks(self) -> Iterator[bytes]:
-        """Whole rows: the head, and then some megabytes at a time."""
+        """Whole rows: the first few hundred, then megabytes at a time."""
         self.file.seek(0)
         lines = iter(self._line, b"")
         chunk = b"".join(islice(lines, HEAD_ROWS))
         while chunk:
-            ending, inside = bytearray(), b'"' in chunk and _count(chunk, '"') % 2  # a quoted cell goes on
-            for line in islice(lines, 1000 * inside):
+            ending, in_quotes = bytearray(), b'"' in chunk and chunk.count(b'"') % 2
+            for line in islice(lines, 1000 * in_quotes):
                 ending += line
                 if line.count(b'"') % 2:
                     break
@@ -113,49 +111,15 @@ class Table:
 
     def _line(self) -> bytes:
         if len(line := self.file.readline(MIB)) == MIB:
-            raise InputError("The file has a row of more than 1 MiB, the limit. Is it a table of orders?")
+            raise InputError("The file has a row of more than 1 MiB, the limit. Is it a table?")
         return line
-
-
-def _count(chunk: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord(character)))  # quicker than chunk.count
 
 
 def _decoded(chunk: bytes) -> str:
     return chunk.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n") + "\n"
 
 
-def _parse(chunk: bytes, separator: str, width: int, positions: Sequence[int]) -> list[pa.Array]:
-    """Raises ArrowInvalid unless every row has `width` cells."""
-    names, types = list(map(str, range(width))), dict.fromkeys(map(str, positions), pa.string())
-    table = csv.read_csv(
-        pa.BufferReader(chunk),
-        csv.ReadOptions(column_names=names, block_size=len(chunk) + 1, use_threads=False),
-        csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-        csv.ConvertOptions(column_types=types, include_columns=list(types)),
-    )
-    return [column.chunk(0) for column in table.columns]
-
-
-def _split(text: str, separator: str) -> pa.ListArray:
-    """Arrow wants rows of one length, so each cell is given to it as a row, and so is each row's end."""
-    text = text.replace(_END, " ").replace("\x1f", " ").replace("\n", f"\n{_END}\n").replace(separator, "\n")
-    (cells,) = _parse(text.encode(), "\x1f", 1, [0])
-    ends = to_mask(pc.equal(cells, to_arrow([_END])[0]))
-    cells = cells.take(to_arrow(np.flatnonzero(~ends)))
-    if '"' in text:  # inside quotes, put back what was there
-        cells = pc.replace_substring(cells, "\n", separator)
-        cells = pc.replace_substring(cells, separator + _END + separator, "\n")
-    starts = np.flatnonzero(np.append(True, ends)) - np.arange(ends.sum() + 1)
-    return pa.ListArray.from_arrays(to_arrow(starts.astype(np.int32)), cells)
-
-
-def _between(rows: pa.ListArray, start: int, stop: int | None) -> Column:
-    """These cells of each row, run together: blank where the row is shorter."""
-    return Column.of(pc.binary_join(pc.list_slice(rows, start, stop), to_arrow([""])[0]))
-
-
-def _separator(top: str, options: FileOptions, fimi: bool) -> str:
+def _separator(top: str, options: FileOptions) -> str:
     """The separator that shows a header of orders; failing that, the one that splits the most rows."""
     lines = top.splitlines()
     if declared := re.match(r"sep=([,;|\t])\W*\n", top):  # Excel's way
@@ -163,14 +127,14 @@ def _separator(top: str, options: FileOptions, fimi: bool) -> str:
     if sum(bool(re.fullmatch(r"\s*(\[[^][]*\]|\{[^{}]*\})\s*", line)) for line in lines) > len(lines) / 2:
         return "\t"  # each row is one cell, which holds a list
     quoted = re.compile(r'(?<![^\t;,|\n ])"((?:[^"]|"")*+)"')
-    unquoted = quoted.sub(lambda cell: re.sub(r"[\t;,|\n]", " ", cell[1]), top).replace('"', "")
-    tried = {mark: _split(unquoted, mark).to_pylist() for mark in SEPARATORS if mark in unquoted}
+    unquoted = quoted.sub(lambda cell: re.sub(r"[\t;,|\n]", " ", cell[1]), top).replace('"', "").split("\n")
+    tried = {mark: [line.split(mark) for line in unquoted] for mark in SEPARATORS}
     for separator, rows in tried.items():
         if any(is_header(row, options) for row in rows[:TITLE_ROWS]):
             return separator
     scores = {mark: SEPARATORS[mark] * sum(len(row) > 1 for row in rows) for mark, rows in tried.items()}
-    numbers = sum(bool(re.fullmatch(r"\s*(\d+\s+)*\d*", line)) for line in lines if " " in line.strip())
-    best = max(scores.values(), default=0)
-    if 2 * numbers > best + len(lines) / 2 or (fimi and best < len(lines) / 2):
+    numbers = [line for line in lines if re.fullmatch(r"\s*(\d+\s+)*\d*", line)]
+    best = max(scores.values())
+    if 2 * len(numbers) > best + len(lines) and any(" " in line.strip() for line in numbers):
         return " "
     return max(scores, key=scores.__getitem__) if best else ","

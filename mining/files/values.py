@@ -29,16 +29,16 @@ _SPELLINGS = {
 }
 
 
-def read_dates(cells: Cells, given: str | None, zone: tzinfo) -> Numbers:
-    """Seconds since 1970 for each of the date column's texts; NaN where there is no date."""
-    column = cells["date"]
-    # A file has few hours and an hour few seconds, but there may be a million pairs of them.
-    respelt = partial(pc.replace_substring_regex, column.texts)
-    hours = Column.of(respelt(r"^([^:]*\d):[0-5]\d(:[0-5]\d([.,]\d+)?)?", r"\1:00"))
-    rest = Column.of(respelt(r"^(?:[^:]*\d:([0-5]\d)(?::([0-5]\d)([.,]\d+)?)?)?.*", r"\1\2"))
+def read_dates(cells: Cells, zone: tzinfo) -> Numbers:
+    """Seconds since 1970 for each distinct text of the date column, or NaN."""
+    column, given = cells["date"], cells.options.date_order
+    # Parsing is slow, so it is done once for each distinct hour. Minutes and seconds are added afterwards.
+    rewrite = partial(pc.replace_substring_regex, column.texts)
+    hours = Column.of(rewrite(r"^([^:]*\d):[0-5]\d(:[0-5]\d([.,]\d+)?)?", r"\1:00"))
+    rest = Column.of(rewrite(r"^(?:[^:]*\d:([0-5]\d)(?::([0-5]\d)([.,]\d+)?)?)?.*", r"\1\2"))
     matches = filter(None, map(_DAY_AND_MONTH.match, hours.values))  # 14/03 tells what 02/03 is
-    told = (order for match in matches for order, at in _DAY_GROUP.items() if int(match[at]) > 12)
-    convert = partial(_seconds, order=given or next(told, None), given=bool(given), zone=zone)
+    told = (order for match in matches for order, group in _DAY_GROUP.items() if int(match[group]) > 12)
+    convert = partial(_seconds, order=given or next(told, None), zone=zone)
     seconds: Numbers = cells.parse("date", hours.take(column.codes), convert)[hours.codes]
     seconds += np.array([60 * int(text[:2] or 0) + int(text[2:] or 0) for text in rest.values])[rest.codes]
     return seconds
@@ -47,11 +47,11 @@ def read_dates(cells: Cells, given: str | None, zone: tzinfo) -> Numbers:
 def days(column: Column, times: Numbers) -> Column:
     """The date column without its times of day."""
     if not column.where(_UNIX_TIME.fullmatch).any():
-        return column.replace(r"[T ,]+(at )?\d\d?:\d\d.*|^(\d{5})[.,]\d+$", r"\2")
+        return column.replace(r"[T ,]+(group )?\d\d?:\d\d.*|^(\d{5})[.,]\d+$", r"\2")
     return column.recode(np.datetime_as_string(times.astype("datetime64[s]"), "D").tolist())
 
 
-def _seconds(text: str, order: str | None, given: bool, zone: tzinfo) -> float:
+def _seconds(text: str, order: str | None, zone: tzinfo) -> float:
     if text.startswith("0000-00-00"):
         return np.nan
     match = _DAY_AND_MONTH.match(text)
@@ -61,7 +61,7 @@ def _seconds(text: str, order: str | None, given: bool, zone: tzinfo) -> float:
         choices = {f"dates are {order}": {"date_order": order} for order in _DAY_GROUP}
         raise UnclearFileError("is unclear. Give --date-order day-first or month-first.", choices)
     elif int(match[3 if (order := order or "day-first") == "day-first" else 1]) > 12:
-        raise ValueError(f"is not {order}, as {'--date-order says' if given else 'other dates are'}.")
+        raise ValueError(f"is not {order}, as other dates are.")
     with suppress(ValueError, ArithmeticError, TypeError):
         if len(text) <= 80 and 1900 <= (moment := _moment(text, order == "day-first")).year < 2200:
             return datetime.combine(moment, moment.time(), moment.tzinfo or zone).timestamp()
@@ -85,40 +85,41 @@ def _offset(name: str | None, seconds: int | None) -> int | None:
     return _ZONES[name] * 3600 if seconds is None and name in _ZONES else seconds
 
 
-def signs(cells: Cells, role: str, column: Column) -> Numbers:
-    """A number for each of the column's texts, right in sign; in size it may yet be out by a thousand."""
-    return cells.parse(role, column, lambda text: min(_readings(text).values() or [_number(text)]))
+def rough_numbers(cells: Cells, role: str, column: Column) -> Numbers:
+    """A number for each distinct text, without asking whether 1.234 is about one or over a thousand."""
+    return cells.parse(role, column, lambda text: min(_by_decimal_mark(text).values() or [_number(text)]))
 
 
-def read_amounts(cells: Cells, mark: str | None, separator: str) -> dict[str, Numbers]:
+def read_amounts(cells: Cells, separator: str) -> dict[str, Numbers]:
     """All the file's amounts are seen before any is read, since 4,50 tells what 1.234 is."""
     roles = [role for role in ("quantity", "price", "total") if role in cells]
-    readings = (_readings(text) for role in roles for text in cells[role].values)
-    seen = {next(iter(each)) for each in readings if len(each) == 1}
-    convert = partial(_number, mark=mark or (seen.pop() if len(seen) == 1 else None), separator=separator)
+    numbers = (_by_decimal_mark(text) for role in roles for text in cells[role].values)
+    seen = {next(iter(each)) for each in numbers if len(each) == 1}
+    mark = cells.options.decimal or (seen.pop() if len(seen) == 1 else None)
+    convert = partial(_number, mark=mark, separator=separator)
     return {role: cells.parse(role, cells[role], convert) for role in roles}
 
 
 def _number(text: str, mark: str | None = None, separator: str = "") -> float:
-    readings, mark = _readings(text), mark or ("point" if separator == "," and "," not in text else None)
-    if not readings:
+    mark = mark or ("point" if separator == "," and "," not in text else None)
+    if not (numbers := _by_decimal_mark(text)):
         raise ValueError("is not a number.")
-    if mark is None and min(readings.values()) < max(readings.values()):
-        choices = {f"it is {number:g}": {"decimal": mark} for mark, number in readings.items()}
-        cause = f"may be {readings['point']:g} or {readings['comma']:g}. Give --decimal point or comma."
+    if mark is None and min(numbers.values()) < max(numbers.values()):
+        choices = {f"it is {number:g}": {"decimal": mark} for mark, number in numbers.items()}
+        cause = f"may be {numbers['point']:g} or {numbers['comma']:g}. Give --decimal point or comma."
         raise UnclearFileError(cause, choices)
-    if abs(number := readings.get(mark or "", min(readings.values()))) >= 1e9:
+    if abs(number := numbers.get(mark or "", min(numbers.values()))) >= 1e9:
         raise ValueError("is too large for a quantity or a price.")
     return number
 
 
-def _readings(text: str) -> dict[str, float]:
-    """The number under each decimal mark that can spell it."""
-    readings = {}
+def _by_decimal_mark(text: str) -> dict[str, float]:
+    """The text's value with a decimal point and with a decimal comma, where each is possible."""
+    numbers = {}
     if len(text) < 60 and (match := _AMOUNT.fullmatch(normalize("NFKC", text))):
         sign = "-" if match["minus"] or match["late_minus"] or match["trailing"] else ""
         for mark, spelling in _SPELLINGS.items():
             if parts := spelling.fullmatch(match["digits"]):
                 whole = re.sub(r"\D", "", parts[1])
-                readings[mark] = float(f"{sign}{whole}.{parts[2] or 0}{match['exponent'] or ''}")
-    return readings
+                numbers[mark] = float(f"{sign}{whole}.{parts[2] or 0}{match['exponent'] or ''}")
+    return numbers

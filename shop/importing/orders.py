@@ -14,7 +14,7 @@ from mining.files import Lines
 from mining.files.columns import Column, fill_gaps, to_arrow
 from mining.files.sales import MAX_TEXT
 from shop.importing.customers import customer_keys
-from shop.importing.products import Catalogue
+from shop.importing.products import ProductWriter
 from shop.importing.tables import chunks, insert, primary_keys
 from shop.models import Order, OrderLine
 
@@ -28,10 +28,10 @@ WITHDRAWN = {
 
 
 class OrderWriter:
-    def __init__(self, catalogue: Catalogue, prefix: str) -> None:
+    def __init__(self, product_writer: ProductWriter, prefix: str) -> None:
         self.lines = 0
         self.left_out: Counter[str] = Counter()
-        self._catalogue = catalogue
+        self._product_writer = product_writer
         self._prefix = prefix
         self._created = np.empty(0, np.int64)  # orders of this import, which a later batch may add lines to
         self._last_time = timezone.now().timestamp()
@@ -45,7 +45,7 @@ class OrderWriter:
         new = np.flatnonzero(keys != ALREADY_IMPORTED)
         self.left_out["order already imported"] += len(lines.item) - len(new)
         self.lines += len(new)
-        products = self._catalogue.keys(lines.item.take(new))
+        products = self._product_writer.keys(lines.item.take(new))
         # By product, each statement touches a few pages of that index instead of hundreds.
         by_product = np.argsort(products, kind="stable")
         new = new[by_product]
@@ -117,7 +117,7 @@ class OrderWriter:
                     del codes[key]
         if not codes:
             return
-        products = self._catalogue.existing_keys(lines.item)
+        products = self._product_writer.existing_keys(lines.item)
         in_file = set(zip(keys[lines.order.codes].tolist(), products.tolist(), strict=True))
         for chunk in chunks(list(codes)):
             stored = OrderLine.objects.filter(order__in=chunk).values_list("order", "product")

@@ -13,7 +13,7 @@ from shop.importing.tables import primary_keys
 from shop.models import Product
 
 
-class Catalogue:
+class ProductWriter:
     """A new product gets the name, category and price it was most often sold under.
 
     One line's would not do: exports have notes such as "damaged" for a name, and free samples.

@@ -13,14 +13,14 @@ from mining.errors import InputError
 from mining.files import OrderFile
 from recommendations.host.memory import release_memory
 from shop.importing.orders import OrderWriter
-from shop.importing.products import Catalogue
+from shop.importing.products import ProductWriter
 from shop.importing.references import reference, referenced
 
 READING_SHARE = 0.4  # of the progress bar
 
 
 @dataclass(frozen=True)
-class Summary:
+class ImportSummary:
     layout: str
     orders: int
     lines: int
@@ -39,7 +39,7 @@ def import_orders(
     dry_run: bool = False,
     progress: Callable[[float], object] = lambda share: None,
     **options: Any,
-) -> Summary:
+) -> ImportSummary:
     """Import a file; the other options are those of `mining.files.FileOptions`. Raises InputError."""
 
     def reading(share: float) -> None:
@@ -49,15 +49,15 @@ def import_orders(
     zone = timezone.get_current_timezone()
     with OrderFile(path, details=True, zone=zone, progress=reading, **options) as file:
         release_memory()
-        catalogue = Catalogue(file.charges)
+        product_writer = ProductWriter(file.charges)
         unsold = dict(file.unsold_orders)
         for lines in file:
-            catalogue.study(lines)
+            product_writer.study(lines)
             for order in unsold.keys() & lines.order.values:
                 del unsold[order]
         try:
             with transaction.atomic():
-                writer = OrderWriter(catalogue, prefix)
+                writer = OrderWriter(product_writer, prefix)
                 done = 0
                 for lines in referenced(file, prefix):
                     done += len(lines.item)
@@ -71,14 +71,14 @@ def import_orders(
         except DatabaseError as error:
             raise InputError(f"The database refused the import: {error}") from error
         progress(1)
-        return Summary(
+        return ImportSummary(
             file.describe(),
             writer.orders,
             writer.lines,
-            len(catalogue),
-            catalogue.created,
-            sorted(catalogue.not_for_sale),
-            catalogue.unpriced,
+            len(product_writer),
+            product_writer.created,
+            sorted(product_writer.not_for_sale),
+            product_writer.unpriced,
             withdrawn,
             file.left_out + writer.left_out,
         )

@@ -79,6 +79,17 @@ def test_no_rules_is_no_error(run, orders, format, lines):
     assert "Lower --min-support" in printed.err
 
 
+def test_orders_of_one_product_are_not_blamed_on_the_support(run, orders):
+    printed = run("rules", orders([["tea"], ["cup"], ["tea"]]))
+    assert "No order holds two products" in printed.err
+    assert "Lower" not in printed.err
+
+
+def test_what_is_left_out_is_counted_in_lines(run, tmp_path):
+    (tmp_path / "a.csv").write_text("order,sku,status\n1,a,paid\n2,a,cancelled\n2,b,cancelled\n")
+    assert "Left out 2 lines: order cancelled." in run("rules", tmp_path / "a.csv").err
+
+
 def test_names_stay_text(run, orders):
     file = orders([["=1+1", "tea, green"], ["\x1b[2Jjam", "茶"]])
     rows = list(csv.DictReader(io.StringIO(run("rules", file, "--format", "csv").out)))

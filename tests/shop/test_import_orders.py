@@ -19,11 +19,8 @@ from tests.mining.files.test_exports import EXPECTED
 pytestmark = pytest.mark.django_db
 
 
-@pytest.fixture(params=["one batch", "a row a batch"])
-def load(request, tmp_path, monkeypatch):
-    if request.param != "one batch":
-        monkeypatch.setattr("mining.files.reader.BATCH_LINES", 1)
-
+@pytest.fixture
+def load(tmp_path):
     def load(content, **options):
         path = tmp_path / "orders.csv"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
@@ -267,3 +264,12 @@ def test_online_retail(data_dir):
     assert {"POST", "DOT", "M", "C2", "BANK CHARGES", "AMAZONFEE"} < set(summary.not_for_sale)
     heart = Product.objects.get(sku="85123A")
     assert (heart.name, heart.price) == ("WHITE HANGING HEART T-LIGHT HOLDER", Decimal("2.95"))
+
+
+@pytest.mark.slow
+def test_an_order_whose_lines_are_far_apart_stays_one_order(load):
+    between = "".join(f"{2 + line // 4},SKU-{line % 7}\n" for line in range(31_000))
+    summary = load(f"order,sku\n1,first\n{between}1,last\n")
+    assert (summary.orders, summary.lines) == (7_751, 31_002)
+    lines = OrderLine.objects.filter(order__reference="1")
+    assert sorted(lines.values_list("product__sku", flat=True)) == ["first", "last"]

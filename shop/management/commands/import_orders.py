@@ -6,10 +6,11 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from tqdm import tqdm
 
+from mining.cli.output import counted
 from mining.errors import InputError
 from mining.files import add_file_arguments, file_options
 from mining.flags import as_flags
-from shop.importing import Summary, import_orders
+from shop.importing import ImportSummary, import_orders
 
 
 class Command(BaseCommand):
@@ -45,7 +46,7 @@ class Command(BaseCommand):
             self.stdout.write("\n".join(report(summary, dry_run)))
 
 
-def report(summary: Summary, dry_run: bool) -> Iterator[str]:
+def report(summary: ImportSummary, dry_run: bool) -> Iterator[str]:
     imported, marked = ("Would import", "Would mark") if dry_run else ("Imported", "Marked")
     yield f"Read as {summary.layout}."
     yield (
@@ -66,7 +67,3 @@ def report(summary: Summary, dry_run: bool) -> Iterator[str]:
         yield from (f"{lines:>11,}  {reason}" for reason, lines in summary.left_out.most_common())
     if dry_run:
         yield "This was a dry run: nothing was saved."
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

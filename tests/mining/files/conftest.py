@@ -9,11 +9,3 @@ def saved(tmp_path):
         return path
 
     return save
-
-
-@pytest.fixture
-def small_batches(monkeypatch):
-    """One row a batch below a short head, so that everything happens across a batch's edge."""
-    monkeypatch.setattr("mining.files.tables.HEAD_ROWS", 3)
-    monkeypatch.setattr("mining.files.tables.CHUNK_BYTES", 1)
-    monkeypatch.setattr("mining.files.reader.BATCH_LINES", 1)

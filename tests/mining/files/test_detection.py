@@ -76,8 +76,13 @@ def test_the_message_names_the_option_that_settles_it(saved, text, message, opti
         ("", "is empty"),
         (" \n,,\n", "is empty"),
         ("order,sku\n", "no sold order lines"),
-        ("order,sku,status\n1,a,cancelled\n", "no sold order lines. Left out 1: order cancelled"),
+        ("order,sku,status\n1,a,cancelled\n", "no sold order lines. Lines left out .order cancelled.: 1"),
         ('[{"order": 1, "sku": "a"}]', "not a table of orders"),
+        ("@CONVERTED_FROM_TEXT\n@ITEM=1=tea\n@ITEM=2=cup\n1 2\n1\n", "SPMF with @ITEM lines"),
+        ("# shop\n@ITEM=1=tea, green\n@ITEM=2=cup\n1 2\n1\n", "SPMF with @ITEM lines"),
+        ("1 2 3:10:3 4 3\n1 2:7:3 4\n", "SPMF with utilities"),
+        ("1 -1 2 3 -1 -2\n1 -1 -2\n", "SPMF with utilities or sequences"),
+        ("\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0".encode("latin-1"), "binary"),
         ("Kunde,Ware\nAnna,Tee\nAnna,Honig\nBen,Tee\n", "no order column.*Kunde, Ware"),
         ("Ware,Notiz,Beleg\nA1,,R1\nA2,eilig,R1\nA1,,R2\n", "layout is unclear"),
         ("1,0,1\n0,0,1\n1,1,0\n", "no row of product names"),
@@ -103,8 +108,14 @@ def test_the_description_names_the_columns_that_are_not_products(saved):
         )
 
 
+def test_many_ignored_columns_are_counted_and_not_listed(saved):
+    more = "".join(f",Field {letter}" for letter in "ABCDEFGH")
+    with OrderFile(saved(f"order,sku{more}\n1,a\n")) as file:
+        assert file.describe().endswith("sku: 'sku', ignored: 8 columns)")
+
+
 def test_a_mistyped_column_lists_the_headings(saved):
-    with pytest.raises(InputError, match="--date-column: there is no column 'when' among order, sku"):
+    with pytest.raises(InputError, match="There is no column 'when' among order, sku"):
         contents(saved("order,sku\n1,a\n"), date_column="when")
 
 

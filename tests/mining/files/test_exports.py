@@ -10,7 +10,16 @@ import pytest
 from mining import Baskets, apriori
 from mining.errors import InputError
 from mining.files import add_file_arguments, file_options
-from tests.mining.files.samples import BY_NAME, BY_SKU, EXPORTS, contents, left_out, values
+from tests.mining.files.samples import (
+    BY_NAME,
+    BY_SKU,
+    EXPORTS,
+    contents,
+    export_rows,
+    left_out,
+    values,
+    write,
+)
 
 EXPECTED = {
     "lines.csv": BY_SKU,
@@ -33,10 +42,20 @@ def test_each_export_holds_the_four_sold_baskets(name):
     assert rule.lift == pytest.approx(4 / 3)
 
 
-@pytest.mark.parametrize("name", EXPECTED)
-@pytest.mark.usefixtures("small_batches")
-def test_batches_do_not_change_the_result(name):
-    assert contents(EXPORTS / name) == EXPECTED[name]
+@pytest.mark.parametrize("name", ["lines.csv", "shopify.csv", "woocommerce_packed.csv"])
+def test_rows_far_below_the_header_are_read_like_the_first(tmp_path, name):
+    header, *body = export_rows(name)
+    copies = [
+        [
+            cell.replace("100", f"{copy}-") if cell.lstrip("#").isdecimal() and len(cell) > 3 else cell
+            for cell in row
+        ]
+        for copy in range(150)
+        for row in body
+    ]
+    path = write(tmp_path / name, [header, *copies])
+    found = contents(path, order_column=header[1] if name.startswith("woo") else header[0])
+    assert sorted(map(sorted, found)) == sorted(map(sorted, BY_SKU * 150))
 
 
 @pytest.mark.parametrize("name", ["shopify.csv", "woocommerce_rows.csv", "woocommerce_packed.csv"])

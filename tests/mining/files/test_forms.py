@@ -114,8 +114,15 @@ def test_two_sheets_of_orders_need_a_choice(tmp_path):
     with pytest.raises(InputError, match=r"'May', 'June'.*--sheet"):
         contents(path)
     assert contents(path, sheet="June") == [{"b"}]
+    assert contents(path, sheet=["May", "June"]) == [{"a"}, {"b"}]
     with pytest.raises(InputError, match="no sheet 'July'"):
         contents(path, sheet="July")
+
+
+def test_sheets_with_other_headings_are_not_joined(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", May=[["order", "sku"], [1, "a"]], June=[["sku", "order"], ["b", 2]])
+    with pytest.raises(InputError, match="different headings"):
+        contents(path, sheet=["May", "June"])
 
 
 def test_a_formula_error_is_not_a_product(tmp_path):
@@ -166,6 +173,10 @@ def test_names_survive_decoding(saved, name):
     assert contents(saved(text)) == [{name}]
     if text.encode("cp1252", "replace").decode("cp1252") == text:
         assert contents(saved(text.encode("cp1252"))) == [{name}]
+
+
+def test_utf_16_without_a_byte_order_mark(saved):
+    assert contents(saved("order,item\n1,café\n".encode("utf-16-le"))) == [{"café"}]
 
 
 def test_an_accent_far_down_the_file(saved):

@@ -2,15 +2,13 @@
 
 import gzip
 import random
-from contextlib import ExitStack
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from mining.errors import InputError
-from mining.files import FileOptions, OrderFile
-from mining.files.tables import Table
+from mining.files import OrderFile
 from tests.mining.files.samples import LAYOUTS, contents, write
 from tests.mining.files.test_forms import workbook
 
@@ -147,19 +145,16 @@ def test_damaged_bytes(tmp_path, saved, kind):
     assert str in {type(outcome(saved(damaged_bytes(path.read_bytes(), chance)))) for _ in range(ROUNDS)}
 
 
-@pytest.mark.parametrize("chunk", [1, 100, 10_000])
-def test_cells_are_those_that_pythons_csv_module_wrote(tmp_path, monkeypatch, chunk):
-    chance = random.Random(chunk)
-    monkeypatch.setattr("mining.files.tables.HEAD_ROWS", 2)
-    monkeypatch.setattr("mining.files.tables.CHUNK_BYTES", chunk)
-    cells = ["", "a", "b c", 'a"', '"a"', "a,b", "a;b", "a\nb", 'a,\n"b",c', "é", 'a, "b"']
-    for _ in range(ROUNDS // 3):
-        separator, sizes = chance.choice(",;\t"), chance.choice([[3], [1, 2, 3]])
-        rows = [["x", "y", "z"], *(chance.choices(cells, k=chance.choice(sizes)) for _ in range(8))]
-        with write(tmp_path / "a.csv", rows, delimiter=separator).open("rb") as file:
-            table = Table(file, "a.csv", FileOptions(separator=separator), ExitStack())
-            batches = [
-                [column.tolist() for column in batch] for _, batch, _ in table.batches(1, 3, [0, 2], False)
-            ]
-        read = [pair for batch in batches for pair in zip(*batch, strict=True)]
-        assert read == [(row[0], [*row, "", ""][2]) for row in rows[1:]]
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("ragged", [False, True])
+def test_quoted_cells_are_read_as_they_were_written(tmp_path, separator, ragged):
+    chance = random.Random(separator)
+    cells = ["a", "b c", 'a"', '"a"', "a,b", "a;b", "a\nb", 'a,\n"b",c', "é", 'a, "b"']
+    rows = [[order, *chance.choices(cells, k=2 - ragged * (order % 2))] for order in range(1500)]
+    path = write(tmp_path / "a.csv", [["order", "sku", "other"], *rows], delimiter=separator)
+    assert contents(path, layout="lines") == [{row[1].replace("\n", " ")} for row in rows]
+
+
+def test_a_quote_left_open_far_down_is_refused_with_its_row(saved):
+    with pytest.raises(InputError, match="Row 702 is not valid CSV"):
+        contents(saved("order,sku\n" + "1,a\n" * 700 + '2,"b\n3,c\n'))

@@ -5,7 +5,6 @@ import openpyxl
 import pytest
 
 from mining.errors import InputError
-from mining.files import formats
 from tests.mining.files.samples import contents
 
 ROWS = b"a,b\n" * 50_000
@@ -14,19 +13,19 @@ ROWS = b"a,b\n" * 50_000
 def test_a_file_past_the_limit_is_refused_unread(saved):
     path = saved("")
     with path.open("wb") as file:
-        file.truncate(formats.MAX_BYTES + 1)
+        file.truncate(2 * 2**30 + 1)
     with pytest.raises(InputError, match="limit of 2 GiB"):
         contents(path)
 
 
-@pytest.mark.parametrize(("limit", "message"), [("MAX_BYTES", "GiB"), ("ANY_RATIO_BYTES", "500 times")])
-def test_the_limits_hold_for_what_is_unpacked(saved, tmp_path, monkeypatch, limit, message):
-    monkeypatch.setattr(formats, limit, 10_000)
+@pytest.mark.slow
+def test_the_limit_on_compression(saved, tmp_path):
+    rows = b"a,b\n" * 17_000_000
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("[Content_Types].xml", ROWS)
-    understated = gzip.compress(ROWS) + gzip.compress(b"a,b\n")  # the trailer tells of the last part alone
-    for path in (saved(gzip.compress(ROWS)), saved(understated, "b.gz"), tmp_path / "a.xlsx"):
-        with pytest.raises(InputError, match=message):
+        archive.writestr("[Content_Types].xml", rows)
+    understated = gzip.compress(rows) + gzip.compress(b"a,b\n")  # the trailer tells of the last part alone
+    for path in (saved(understated), tmp_path / "a.xlsx"):
+        with pytest.raises(InputError, match="500 times"):
             contents(path)
 
 

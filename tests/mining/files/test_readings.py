@@ -18,6 +18,8 @@ from tests.mining.files.samples import EXPORTS, contents, left_out, values, writ
 LAMPS = ["Lamp Bulb", "Lamp Bulb Cord", "Bulb Fuse", "Cord", "Lamp Bulb Fuse", "Cord Fuse"]
 CODES = ["511 512", "511 512 513", "512 514", "513", "511 512 514", "513 514"]
 SOUPS = ["Soup Roll", "Pie", "Soup Roll Juice", "Pie Juice", "Soup Roll"]
+MEALS = ["Soup Roll", "Soup Roll Tea", "Roll Pie", "Tea", "Soup Roll", "Pie Tea"]
+DISHES = ["61 74", "61 74 58", "74 93", "58", "61 74", "93 58"]
 READ, REFUSED = False, True
 MISREAD = {
     "order_number_per_customer": (READ, CODES),
@@ -41,16 +43,26 @@ MISREAD = {
     "russian_cp1251": (READ, ["Суп Булка", "Пирог", "Суп Булка Сок", "Пирог Сок", "Суп Булка"]),
     "prestashop_order_detail": (READ, LAMPS),
     "price_each": (READ, ["Lamp Bulb", "Lamp"]),
+    "added_to_cart_times": (REFUSED, MEALS),
+    "barcode_all_na": (REFUSED, DISHES),
+    "count_headed_transaction": (REFUSED, MEALS),
+    "id_per_line": (REFUSED, MEALS),
+    "line_name_is_a_counter": (READ, DISHES),
+    "one_hot_day_month": (REFUSED, MEALS),
+    "refund_as_second_row": (READ, MEALS[:4] + MEALS[5:]),
+    "shopify_notes_as_status": (READ, DISHES),
+    "table_prefixed_headings": (REFUSED, MEALS),
+    "till_export_id": (REFUSED, MEALS),
     "one_large_order": (READ, [*LAMPS, " ".join(f"Part{number}" for number in range(26))]),
 }
 
 
-def advised(path, **options):
+def advised(path, begins="The file begins:", **options):
     """The options of each command that the refusal prints, as a shell would pass them."""
     parser = ArgumentParser()
     parser.add_argument("words", nargs=3)
     add_file_arguments(parser)
-    with pytest.raises(UnclearFileError, match="The file begins:") as refusal:
+    with pytest.raises(UnclearFileError, match=begins) as refusal:
         contents(path, **options)
     commands = [line for line in str(refusal.value).splitlines() if line.startswith("    alsobought ")]
     parsed = [parser.parse_args(shlex.split(command)) for command in commands]
@@ -68,6 +80,37 @@ def read(path, refused):
 def test_exports_that_invite_a_wrong_reading(name):
     refused, baskets = MISREAD[name]
     assert read(EXPORTS / "misread" / f"{name}.csv", refused) == [set(basket.split()) for basket in baskets]
+
+
+@pytest.mark.parametrize(
+    ("name", "commands"),
+    [
+        ("id_per_line", [{"order_column": ["CustomerID"], "item_column": "ProductName"}]),
+        ("till_export_id", [{"order_column": ["No Nota"], "item_column": "Nama Menu"}]),
+        ("table_prefixed_headings", [{"order_column": ["Cafe[datetime]"], "item_column": "Cafe[Name]"}]),
+        ("receipt_number_reused_by_day", [{"order_column": ["receipt_no", "date"]}]),
+        ("count_headed_transaction", [{"order_column": ["none"]}]),
+        ("no_items_only_coupons", []),
+    ],
+)
+def test_a_command_is_printed_only_if_its_reading_holds(name, commands):
+    assert advised(EXPORTS / "misread" / f"{name}.csv") == commands
+
+
+def test_orders_of_one_line_are_pointed_out():
+    with pytest.raises(InputError, match="no order has two lines"):
+        contents(EXPORTS / "misread" / "id_per_line.csv")
+
+
+def test_a_label_that_differs_on_each_line_is_no_name():
+    assert Baskets.from_file(EXPORTS / "misread" / "line_name_is_a_counter.csv").names == {}
+
+
+def test_orders_over_two_sheets():
+    path = EXPORTS / "misread" / "orders_over_two_sheets.xlsx"
+    first = advised(path, begins="could each hold")[0]
+    assert first == {"sheet": ["days 1-10", "days 11-20"]}
+    assert len(contents(path, **first)) == 6
 
 
 def synthetic(size):
@@ -326,10 +369,10 @@ def test_a_key_that_was_named_is_trusted_and_its_conflicts_are_noted():
         ("order,sku,date\n1,a,soon\n", [[{"a"}]]),
         ("order,sku,qty\n1,a,some\n", [[{"a"}]]),
         ("Shop,Outlet\n\na,b\na\n", [[{"a", "b"}, {"a"}], [{"Shop", "Outlet"}, {"a", "b"}, {"a"}]]),
-        ("a b\na\n", [[{"a", "b"}, {"a"}], [{"a b"}, {"a"}]]),
-        ("order,product\n1,a|b\n2,a\n", [[{"a", "b"}, {"a"}], [{"a|b"}, {"a"}]]),
-        ("order,item\n1,[a\n1,b]\n2,[a\n", [[{"[a", "b]"}, {"[a"}]]),
-        ("1,0,1\n0,0,1\n", [[{"0", "1"}] * 2]),
+        ("a b\na\n", [[{"a", "b"}, {"a"}]]),
+        ("order,product\n1,a|b\n2,a\n", [[{"a", "b"}, {"a"}]]),
+        ("order,item\n1,[a\n1,b]\n2,[a\n", []),
+        ("1,0,1\n0,0,1\n", []),
     ],
 )
 def test_each_command_of_a_refusal_gives_its_reading(saved, text, outcomes):
@@ -338,9 +381,11 @@ def test_each_command_of_a_refusal_gives_its_reading(saved, text, outcomes):
 
 
 def test_a_command_keeps_the_options_given_and_settles_every_doubt(saved):
-    path = saved("Beleg\tWare\tdate\n1\ta\t01/02/2026\n1\tb\t01/02/2026\n2\ta\t02/02/2026\n")
+    path = saved(
+        "Beleg\tWare\tdate\n1\ta\t01/02/2026\n1\tb\t01/02/2026\n2\ta\t02/02/2026\n2\tc\t02/02/2026\n"
+    )
     options = advised(path, separator="tab", exclude_items=["b"])[0]
-    assert contents(path, **options) == [{"a"}, {"a"}]
+    assert contents(path, **options) == [{"a"}, {"a", "c"}]
     assert options["date_order"] == "day-first"
 
 
@@ -356,10 +401,13 @@ def test_the_summary_names_each_column_and_the_encoding():
     ("encoding", "names"),
     [
         ("cp1250", ["Żurek", "Bułka", "Masło", "Śledź"]),
-        ("cp1252", ["Caffè", "Tiramisù", "Müsli", "Jamón", "Pâté"]),
+        ("cp1252", ["Käse", "Brötchen", "Würstchen"]),
+        ("cp1252", ["Pâté", "Crème fraîche", "Café moulu"]),
+        ("cp1251", ["Чайник"]),
         ("cp1253", ["Σούπα", "Ψωμί", "Γάλα"]),
         ("cp1254", ["Çorba", "Yoğurt", "Şeker", "Fıstık"]),
-        ("cp1255", ["מרק", "לחם", "חלב"]),
+        ("cp1255", ["מרק עוף", "לחם מלא", "חלב סויה", "עוגת שוקולד"]),
+        ("cp1256", ["شاي", "خبز", "حليب"]),
         ("cp874", ["ชาเขียว", "ขนมปัง", "นมสด"]),
         ("cp932", ["緑茶", "おにぎり", "みそ汁", "①弁当"]),
         ("cp949", ["녹차", "우유", "김치"]),
@@ -370,6 +418,14 @@ def test_the_summary_names_each_column_and_the_encoding():
 def test_code_pages(saved, encoding, names):
     text = "order,item\n" + "".join(f"1,{name}\n" for name in names)
     assert contents(saved(text.encode(encoding))) == [set(names)]
+
+
+def test_prices_in_pounds_saved_by_windows(saved):
+    rows = [
+        f"{1000 + n // 2},2026-03-{1 + n // 2 % 28:02},{NAMES[n % 3]},1,£{n % 19}.50\n" for n in range(300)
+    ]
+    path = saved(("order_id,date,product,quantity,price\n" + "".join(rows)).encode("cp1252"))
+    assert values(path, "price") == [n % 19 + 0.5 for n in range(300)]
 
 
 def test_customers_and_guests(saved):

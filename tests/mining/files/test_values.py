@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from mining.errors import InputError
+from mining.files import OrderFile
 from tests.mining.files.samples import contents, left_out, values, write
 
 MOMENT = datetime(2026, 3, 14, 17, 40, tzinfo=UTC).timestamp()
@@ -47,16 +48,10 @@ def test_date_spellings(column, text):
     assert values(column("date", text), "time") == [MOMENT]
 
 
-@pytest.mark.usefixtures("small_batches")
-def test_a_later_date_settles_day_and_month(column):
-    assert values(column("date", "02/03/2026 17:40", "14/03/2026 17:40"), "time") == [
-        MOMENT - 12 * DAY,
-        MOMENT,
-    ]
-    assert values(column("date", "03/02/2026 17:40", "03/14/2026 17:40"), "time") == [
-        MOMENT - 12 * DAY,
-        MOMENT,
-    ]
+@pytest.mark.parametrize(("first", "last"), [("02/03", "14/03"), ("03/02", "03/14")])
+def test_a_much_later_date_settles_day_and_month(column, first, last):
+    times = values(column("date", *[f"{first}/2026 17:40"] * 600, f"{last}/2026 17:40"), "time")
+    assert times == [MOMENT - 12 * DAY] * 600 + [MOMENT]
 
 
 def test_day_or_month_first_needs_the_option(column):
@@ -110,10 +105,9 @@ def test_price_spellings(column, text):
     assert values(column("price", text), "price") == [1234.5]
 
 
-@pytest.mark.usefixtures("small_batches")
 def test_a_later_number_settles_the_decimal_mark(column):
     assert values(column("price", "1.234", "4,50", separator=";"), "price") == [1234, 4.5]
-    assert values(column("price", "1,234", "4.50"), "price") == [1234, 4.5]
+    assert values(column("price", *["1,234"] * 600, "4.50"), "price") == [1234] * 600 + [4.5]
 
 
 def test_an_unclear_number_needs_the_option_but_does_not_stop_mining(column):
@@ -144,7 +138,47 @@ def test_statuses(column):
     assert values(path, "order", exclude_statuses=["on-hold"]) == ["0", "1"]
 
 
-@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize(
+    ("status", "sold"),
+    [
+        ("Shipped - Returned to Seller", False),
+        ("Shipped - Returning to Seller", False),
+        ("Shipped - Rejected by Buyer", False),
+        ("Delivered (Refunded)", False),
+        ("Closed: cancelled", False),
+        ("Shipped - Delivered to Buyer", True),
+        ("Shipped - Not Returned", True),
+        ("Shipped - Partially Refunded", True),
+        ("Ready to ship", True),
+    ],
+)
+def test_any_part_of_a_status_can_undo_the_sale(column, status, sold):
+    assert values(column("status", "Shipped", status), "order") == ["0", "1"][: 1 + sold]
+
+
+@pytest.mark.parametrize(
+    ("rows", "basket"),
+    [
+        ("1,a,1,sale\n1,b,1,sale\n1,b,1,refund", {"a"}),
+        ("1,a,1,sale\n1,b,1,sale\n1,b,-1,sale", {"a"}),
+        ("1,a,1,sale\n1,b,2,sale\n1,b,-1,refund", {"a", "b"}),
+        ("1,a,1,sale\n1,b,1,void\n1,b,1,sale", {"a", "b"}),
+        ("1,a,1,sale\n1,b,1,sale\n2,b,-1,refund", {"a", "b"}),
+    ],
+    ids=["refund", "negative quantity", "one of two", "rung up again", "another order"],
+)
+def test_a_refund_on_its_own_row_undoes_the_sale_in_its_order(saved, rows, basket):
+    assert contents(saved(f"order,sku,qty,type\n{rows}\n")) == [basket]
+
+
+def test_charges(tmp_path):
+    charges = ["PACKING CHARGE", "Postage & Packing", "Freight", "Small order fee", "Card surcharge", "Tip"]
+    goods = ["JBL Charge", "Packing tape", "Toffee", "Gift card", "Dinner service"]
+    path = write(tmp_path / "a.csv", [["order", "item"], *([1, name] for name in charges + goods)])
+    with OrderFile(path) as file:
+        assert file.charges == set(charges)
+
+
 def test_a_status_on_any_row_holds_for_its_order(saved):
     assert contents(saved("order,sku,status\n1,a,\n2,b,paid\n1,c,refunded\n")) == [{"b"}]
     assert contents(saved("order,sku,status,cancelled at\n1,a,paid,today\n1,c,paid,\n2,b,paid,\n")) == [{"b"}]
@@ -164,13 +198,11 @@ def test_skus_stay_text(saved):
     assert contents(saved("order,sku\n" + "".join(f"1,{sku}\n" for sku in skus))) == [set(skus)]
 
 
-@pytest.mark.usefixtures("small_batches")
 def test_a_product_sold_with_and_without_its_sku_is_one_product(saved):
     path = saved("order,sku,item name\n1,,Tea\n1,,Cup\n2,T1,Tea\n2,C1,Cup\n2,C2,Cup\n")
     assert contents(path) == [{"T1", "Cup"}, {"T1", "C1", "C2"}]
 
 
-@pytest.mark.usefixtures("small_batches")
 def test_merged_cells_and_totals(saved):
     path = saved("sku,order,date\na,1.0,2026-01-01\nb,,\nc,1,2026-01-01\nd,2,2026-01-02\nTotal,,\n")
     assert contents(path) == [{"a", "b", "c"}, {"d"}]
