@@ -21,7 +21,7 @@ _NOT_OF_THE_SALE += "|note|comment|remark|memo|message|tags"
 
 
 def find_layout(table: Table) -> Layout:
-    """Try each layout in turn. Baskets with no header come last, as almost any text could pass for them."""
+    """Try each layout in turn. Baskets with no header come last: almost any text could pass for them."""
     head, options = table.head, table.options
     filled = [top for top, row in enumerate(head) if any(row) and top >= (options.skip_rows or 0)]
     if not filled:
@@ -58,7 +58,7 @@ def find_layout(table: Table) -> Layout:
 
 
 def _header_row(head: list[Row], tops: list[int], options: FileOptions) -> int:
-    """Of the rows numbered in `tops`, the one with the most known headings, and then the most cells."""
+    """Of the rows `tops`, the one with the most known headings, then the most cells."""
     headers = [top for top in tops if headings.is_header(head[top], options)]
     candidates = headers or [top for top in tops if not mostly(BRACKETED, head[top], 0)] or tops
     best = max(candidates, key=lambda top: (headings.count_known(head[top]), sum(map(bool, head[top]))))
@@ -70,7 +70,7 @@ def _header_row(head: list[Row], tops: list[int], options: FileOptions) -> int:
 
 
 def _lacks_header(rows: list[Row], lines: Layout) -> bool:
-    """Whether the first row is already an order line: its cells have digits, or recur further down."""
+    """Whether the first row is an order line: its cells have digits, or recur below."""
     if headings.count_known(lines.header) > 1:
         return False
     first, below = [cell(rows[0], col) for col in lines.columns(*lines.roles)], set(chain(*rows[1:]))

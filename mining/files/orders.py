@@ -23,7 +23,7 @@ class Grouping:
         self.choice: Choices = {f"the order is {' with '.join(names)}": {"order_column": names}}
         self.order = _orders(cells, key)
         self.count = self.order.count(cells.kept)
-        self.runs = 1 + np.count_nonzero(np.diff(self.order.codes[cells.kept]))
+        self.runs = 1 + int(np.count_nonzero(np.diff(self.order.codes[cells.kept])))
         self.together = self.runs <= (1 + STRAY_SHARE) * self.count  # each order's rows are neighbours
         found = {each: self._conflicts(cells, each) for each in cells.of("date", "shop", "customer")}
         self.conflicts = {column: lines for column, lines in found.items() if lines.any()}

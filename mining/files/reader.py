@@ -80,7 +80,7 @@ class OrderFile:
         return self
 
     def __exit__(self, *error: object) -> None:
-        """Nothing is left open."""
+        pass
 
     def _with_commands(self, error: UnclearFileError) -> UnclearFileError:
         rows = [f"    {' | '.join(row)[:150]}" for row in self._head if any(row)][:4]
