@@ -9,7 +9,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from recommendations.host import catalogue
+from recommendations.host import catalogue, visitors
 from recommendations.host.guards import contained
 from recommendations.host.keys import BadProduct, key_of
 from recommendations.host.settings import config
@@ -39,7 +39,11 @@ def click(request: HttpRequest, token: str) -> HttpResponse:
 
 def _with_campaign(address: str, request: HttpRequest) -> str:
     """Pass on the `utm_` parameters that a mailing service added to the link, for the shop's analytics."""
-    campaign = {name: value for name, value in request.GET.items() if name.lower().startswith("utm_")}
+    campaign = {
+        name: value
+        for name, value in visitors.as_sent(request).GET.items()
+        if name.lower().startswith("utm_")
+    }
     if not campaign:
         return address
     parts = urlsplit(address)

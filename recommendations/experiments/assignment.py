@@ -73,7 +73,7 @@ def group(request: HttpRequest | None, experiment: Experiment | None) -> Group:
         return chosen
     if not _takes_part(request):
         return Group.SUGGESTIONS
-    known = _read_cookie(request)
+    known = read_cookie(request)
     if known and known.experiment == experiment.pk:
         note_return(request)
         return known.group_in(experiment)
@@ -99,7 +99,7 @@ def group_of_order(order: Any) -> Group:
 
 def assignment_of(request: HttpRequest) -> Assignment | None:
     """What the request's cookie holds, unless the client is left out of experiments."""
-    known = _read_cookie(request)
+    known = read_cookie(request)
     return known if known and _takes_part(request) else None
 
 
@@ -114,7 +114,7 @@ def count(assignment: Assignment) -> Experiment | None:
 
 def note_return(request: HttpRequest) -> None:
     """Have the middleware count the client, if it has sent back a cookie that is not counted yet."""
-    enrolment, known = _enrolment(request), _read_cookie(request)
+    enrolment, known = _enrolment(request), read_cookie(request)
     if (
         enrolment
         and known
@@ -149,7 +149,7 @@ def view_as(request: HttpRequest, response: HttpResponseBase, experiment: Experi
 
 def staff_view(request: HttpRequest, experiment: Experiment) -> Group | None:
     """The group that `view_as` chose for this browser."""
-    known = _read_cookie(request)
+    known = read_cookie(request)
     if known and known.experiment == experiment.pk and known.visitor in (STAFF_HELD_OUT, STAFF_SHOWN):
         return known.group_in(experiment)
     return None
@@ -172,8 +172,8 @@ def _enrolment(request: HttpRequest) -> Enrolment | None:
     return getattr(request, "alsobought_enrolment", None)
 
 
-def _read_cookie(request: HttpRequest) -> Assignment | None:
-    value = request.COOKIES.get(COOKIE, "")
+def read_cookie(request: HttpRequest) -> Assignment | None:
+    value = visitors.as_sent(request).COOKIES.get(COOKIE, "")
     found = re.fullmatch("([0-9]{1,18})-([0-9]{1,18})(:.+)?", value)
     if not found:
         return None

@@ -1,4 +1,4 @@
-"""What Django and REST framework have no documented way to do. Each is tested through what it protects."""
+"""What Django and other packages have no documented way to do. Each is tested through what it protects."""
 
 import inspect
 from collections.abc import Sequence
@@ -6,10 +6,12 @@ from contextvars import ContextVar
 from types import FrameType
 from typing import Any, NamedTuple
 
+from django.apps import apps
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.template import Context
 from django.template.base import FilterExpression
+from django.template.response import SimpleTemplateResponse
 from django.templatetags.cache import CacheNode
 from django.utils import decorators
 
@@ -34,10 +36,38 @@ def skip_page_cache(request: HttpRequest) -> None:
     Around a method of a REST framework view, `cache_page` looks at the wrapper of the request instead. Only
     the call stack leads to that wrapper.
     """
-    decorated = (frame for frame in _call_stack() if frame.f_code.co_filename == decorators.__file__)
+    stack = _call_stack()
+    decorated = (frame for frame in stack if frame.f_code.co_filename == decorators.__file__)
     for each in (request, *(frame.f_locals.get("request") for frame in decorated)):
         if django_request(each) is request:
             vars(each)["_cache_update_cache"] = False
+    _skip_wagtail_cache(request, stack)
+    _skip_django_cms_caches(request, stack)
+
+
+def _skip_wagtail_cache(request: HttpRequest, stack: list[FrameType]) -> None:
+    """Its decorator decides before a `TemplateResponse` is rendered, and leaves a callback to store it."""
+    vars(request)["_wagtailcache_skip"] = True
+    for frame in stack:
+        if frame.f_code is SimpleTemplateResponse.render.__code__:
+            callbacks = frame.f_locals["self"]._post_render_callbacks
+            callbacks[:] = [
+                each for each in callbacks if getattr(each, "__module__", "") != "wagtailcache.cache"
+            ]
+
+
+def _skip_django_cms_caches(request: HttpRequest, stack: list[FrameType]) -> None:
+    """It stores whole pages for guests, and each placeholder for everyone but staff, whatever the headers."""
+    if not apps.is_installed("cms"):
+        return
+    if toolbar := getattr(request, "toolbar", None):
+        toolbar._cache_disabled = True
+    for frame in stack:
+        if (
+            frame.f_code.co_name == "render_placeholder"
+            and frame.f_globals["__name__"] == "cms.plugin_rendering"
+        ):
+            frame.f_locals["placeholder"].cache_placeholder = False
 
 
 def cache_blocks() -> list[CacheBlock]:

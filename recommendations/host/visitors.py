@@ -1,5 +1,6 @@
 """What kind of client is asking, and what we may remember about it."""
 
+import copy
 import re
 from datetime import timedelta
 from typing import Any
@@ -15,6 +16,20 @@ from recommendations.host.undocumented import django_request
 # "(compatible; Examplebot/2.1; +https://example.com/bot)". No browser's User-Agent has any of these parts.
 CRAWLER = re.compile(r"https?://|compatible;|spider", re.IGNORECASE)
 FORM_TYPES = ("", "application/x-www-form-urlencoded", "multipart/form-data", "text/plain")
+
+
+def remember(request: HttpRequest) -> None:
+    """Keep the request's cookies and query for `as_sent`, before a page cache removes some of them."""
+    vars(request).setdefault("alsobought_as_sent", {"COOKIES": request.COOKIES, "GET": request.GET})
+
+
+def as_sent(request: HttpRequest) -> HttpRequest:
+    """The request, with all the cookies and parameters that the client sent."""
+    request = django_request(request)
+    if sent := vars(request).get("alsobought_as_sent"):
+        request = copy.copy(request)
+        vars(request).update(sent)
+    return request
 
 
 def is_crawler(request: HttpRequest) -> bool:
@@ -59,7 +74,7 @@ def is_staff(request: HttpRequest) -> bool:
 
 def consents(request: HttpRequest) -> bool:
     asked = config().consent_given
-    return asked is None or bool(asked(django_request(request)))
+    return asked is None or bool(asked(as_sent(request)))
 
 
 def set_cookie(

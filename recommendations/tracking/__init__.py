@@ -4,7 +4,8 @@ Rendering only signs a token for each suggestion. The browser sends tokens back,
 that browser's clicks.
 """
 
+from recommendations.tracking.erasing import erase_shopper
 from recommendations.tracking.purchases import record_purchase, shopper_reference
 from recommendations.tracking.tokens import token
 
-__all__ = ["record_purchase", "shopper_reference", "token"]
+__all__ = ["erase_shopper", "record_purchase", "shopper_reference", "token"]

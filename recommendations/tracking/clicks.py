@@ -47,7 +47,7 @@ def record_events(
 def browser_of(request: HttpRequest) -> str:
     """The pseudonym that the request's clicks are kept under; blank unless we signed its cookie."""
     try:
-        return signing.Signer(salt=COOKIE).unsign(request.COOKIES.get(COOKIE, ""))
+        return signing.Signer(salt=COOKIE).unsign(visitors.as_sent(request).COOKIES.get(COOKIE, ""))
     except signing.BadSignature:
         return ""
 

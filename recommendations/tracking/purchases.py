@@ -91,7 +91,7 @@ def record_purchase(request: HttpRequest | str, lines: Iterable[Sequence[Any]], 
 def _shopper(request: HttpRequest | str) -> Shopper:
     if isinstance(request, str):
         return Shopper(*signing.Signer(salt=SALT).unsign_object(request))
-    if not request.COOKIES:
+    if not visitors.as_sent(request).COOKIES:
         logger.warning(
             "record_purchase() got a request without cookies, so the order was not counted. In a webhook "
             "or a payment gateway's POST, give it the shopper_reference() that you kept from the shopper's "
