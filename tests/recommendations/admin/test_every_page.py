@@ -1,7 +1,9 @@
 """What must hold on all of the merchant's pages."""
 
 import re
+from copy import deepcopy
 
+import django
 import pytest
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth.models import Permission
@@ -180,3 +182,21 @@ def test_each_permission_opens_its_own_tab(staff, pages):
 def test_the_admin_needs_neither_numba_nor_pyarrow(spawn):
     check = "import sys; print('loaded', {'numba', 'pyarrow', 'recommendations.admin'} & set(sys.modules))"
     spawn("manage.py", "shell", "-c", check).wait_for("loaded {'recommendations.admin'}")
+
+
+@pytest.mark.skipif(django.VERSION < (6, 1), reason="Django's own admin carries the nonce since 6.1")
+def test_every_script_and_style_carries_the_csp_nonce(merchant, pages, settings):
+    from django.utils.csp import CSP
+
+    settings.SECURE_CSP = {"script-src": [CSP.NONCE], "style-src": [CSP.NONCE]}
+    others = [name for name in settings.MIDDLEWARE if "content_security_policy" not in name]
+    settings.MIDDLEWARE = ["django.middleware.csp.ContentSecurityPolicyMiddleware", *others]
+    [engine] = deepcopy(settings.TEMPLATES)
+    engine["OPTIONS"]["context_processors"].append("django.template.context_processors.csp")
+    settings.TEMPLATES = [engine]
+    for page in [*pages, "pin/add/", "experiment/"]:
+        response = merchant.get(page)
+        nonce = re.search("'nonce-(.*?)'", response["Content-Security-Policy"])[1]
+        tags = re.findall("<script[^>]*>|<link[^>]*stylesheet[^>]*>", response.text)
+        assert any("admin.js" in tag for tag in tags)
+        assert [tag for tag in tags if f'nonce="{nonce}"' not in tag] == [], page
