@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 
-from recommendations.admin import actions, category_rules, fields, pictures, preview, queue
+from recommendations.admin import actions, fields, pictures, preview, queue, word_rules
 from recommendations.admin.base import Context, ReportAdmin, address
 from recommendations.admin.export import rules_download
 from recommendations.admin.filters import RuleFilters, RuleListFilter
@@ -59,7 +59,7 @@ class RuleAdmin(ReportAdmin):
         return [
             self.route("", self.changelist_view),
             self._tab("queue", queue.context),
-            self._tab("categories", category_rules.context),
+            self._tab("categories", word_rules.context),
             self._tab("preview", preview.context),
             self._tab("pictures", pictures.context),
             path(
@@ -98,7 +98,6 @@ class RuleAdmin(ReportAdmin):
         filters, total = listed.filter_specs[0].filters, listed.result_count
         wanted = filters.form.cleaned_data
         return {
-            "title": _("Rules"),
             "filters": filters,
             "seen": _version(filters),
             "approve_first": config().approve_first,

@@ -19,12 +19,12 @@ from django.utils import timezone
 from recommendations.decisions.boosts import Boosts
 from recommendations.decisions.matching import Facts, ProductFacts, Subcategories, Targets
 from recommendations.host.categories import with_descendants
-from recommendations.models import Decision, Review, RuleKey
+from recommendations.models import Decision, Review
 from recommendations.models.decision_kinds import Effect, Kind, Side
 from recommendations.models.schedule import Schedule
 from recommendations.store.expressions import KeyIn
 
-__all__ = ["ActiveDecisions", "DecisionBook", "DecisionIndex", "Facts", "PageDecisions", "reviewed"]
+__all__ = ["ActiveDecisions", "DecisionBook", "DecisionIndex", "Facts", "PageDecisions"]
 
 CategoriesOf = Callable[[Sequence[str]], Mapping[str, Collection[str]]]
 Term = tuple[str, str]  # ("word", "ssd") or ("category", "12")
@@ -284,9 +284,3 @@ class DecisionIndex:
             for (antecedent, _), decision in self._filed.get((kind, key), {}).items()
             if antecedent <= members
         ]
-
-
-def reviewed() -> dict[RuleKey, str]:
-    """The kind of `DecisionIndex.review` for every rule that has one, with no model instances."""
-    rules = Review.objects.values_list("antecedent", "consequent")
-    return {RuleKey(*rule): kind for kind in Review.KINDS for rule in rules.filter(kind=kind)}

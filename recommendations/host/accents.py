@@ -6,6 +6,11 @@ The three databases share no function or collation for this, but they all have r
 import re
 import unicodedata
 from collections import defaultdict
+from typing import Any
+
+from django.db.models import Func, IntegerField, Q
+from django.db.models.functions import Length
+from django.db.models.lookups import GreaterThan
 
 # Latin, Greek and Cyrillic. In other scripts a mark usually makes another letter, which a search should keep.
 ALPHABETS = (range(0xC0, 0x250), range(0x370, 0x500), range(0x1E00, 0x1F00))
@@ -31,9 +36,23 @@ def fold(text: str) -> str:
     return re.sub(COMBINING, "", "".join(letters)).casefold()
 
 
-def pattern(word: str) -> str:
-    """For an `iregex` lookup. It finds the word with any accents, and "ß" for "ss"."""
-    return "".join(map(_any_spelling, re.findall("ss|.", fold(word), re.DOTALL)))
+def contains(path: str, word: str) -> Q:
+    """The condition that a text field holds the word with any accents, or with "ß" for "ss".
+
+    SQLite calls Python for each regular expression, so that is tried only on text that is not plain ASCII.
+    """
+    plain = fold(word)
+    pattern = "".join(map(_any_spelling, re.findall("ss|.", plain, re.DOTALL)))
+    beyond_ascii = GreaterThan(_ByteLength(path), Length(path))
+    return Q((f"{path}__icontains", plain)) | Q(beyond_ascii, (f"{path}__iregex", pattern))
+
+
+class _ByteLength(Func):
+    function = "OCTET_LENGTH"
+    output_field = IntegerField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        return self.as_sql(compiler, connection, template="LENGTH(CAST(%(expressions)s AS BLOB))")
 
 
 def _any_spelling(letter: str) -> str:

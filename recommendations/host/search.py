@@ -46,10 +46,10 @@ def _without_accents(search_fields: list[str], words: str) -> Q:
             if isinstance(field_at(config().product_class, name), CharField):
                 paths.append(name)
     condition = Q()
-    for pattern in map(accents.pattern, words.split()):
+    for word in words.split():
         in_a_field = Q(pk__in=[])
         for path in paths:
-            in_a_field |= Q((f"{path}__iregex", pattern))
+            in_a_field |= accents.contains(path, word)
         condition &= in_a_field
     return condition
 

@@ -22,6 +22,7 @@ from recommendations.models import MiningRun, Publication
 from recommendations.models.clock import database_now
 from recommendations.runs import lease
 from recommendations.runs.attempts import Attempt
+from recommendations.runs.margin_trial import try_margin_steps
 from recommendations.runs.waiting import without_waiting
 
 logger = logging.getLogger(__name__)
@@ -66,6 +67,7 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options) -> Prepa
         else:
             tuning = tune(baskets, options, coded)
             run.note(tuned_at=now, tuned_on_orders=run.order_count)
+        try_margin_steps(baskets, options, coded, tuning, renew=run.findings.tuned_at == now)
         base = live.pk if live and not forced else None
         run.note(tuning=tuning.to_json(), hit_rates=tuning.hit_rates, base=base)
         return Prepared(make_plan(baskets, options, coded, tuning), list(baskets.items), order_hashes)

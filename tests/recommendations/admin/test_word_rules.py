@@ -1,0 +1,40 @@
+import re
+
+import pytest
+
+from recommendations.runs.pipeline import mine
+from shop.models import Product
+from tests.recommendations.admin.pages import text
+
+BRANDS = [f"brand{letter}" for letter in "abcdefghijkl"]
+
+
+@pytest.fixture
+def shop(place_orders):
+    """Disks sell with enclosures, but no two products do so often enough for a rule of their own."""
+    pairs = [("ssd", "enclosure"), ("phone", "case"), ("kettle", "descaler"), ("lamp", "bulb")]
+    products = place_orders(
+        [f"{first} {first[0]}{brand}", f"{second} x{second[0]}{BRANDS[place - step]}"]
+        for step in (0, 1, 2)
+        for place, brand in enumerate(BRANDS)
+        for first, second in pairs
+    )
+    products["new"] = Product.objects.create(sku="new", name="ssd unheard")
+    mine()
+    return products
+
+
+def test_a_rule_between_words_is_read_blocked_and_unblocked(merchant, shop):
+    listed = merchant.text("rule/categories/", q="SSD")
+    assert re.search(
+        "% of buyers of “ssd” ordered “enclosure” with it, .*?; 36 buyers “ssd”: 13 products", listed
+    )
+    assert "descaler" not in listed
+
+    page = merchant.post("rule/categories/", {"q": "ssd"}, block_words="|word:ssd|word:enclosure|")
+    assert "Blocked between words: “ssd” → “enclosure”" in text(page)
+    assert "Blocked between words: “ssd” → “enclosure” In force" in merchant.text("decision/", q="enclos")
+    [blocked] = [row["decision"] for row in page.context["rows"] if row["decision"]]
+    merchant.post(f"categorydecision/{blocked.pk}/change/", ends_at_0="2020-01-01")
+    assert "“ssd” → “enclosure” Ended" in merchant.text("decision/")
+    assert "Blocked between" not in merchant.text("rule/categories/")
