@@ -1,14 +1,14 @@
-"""Time each admin page with two million synthetic rules live, and as many again kept for rollback.
+"""Time each admin page with 200,000 and two million synthetic rules live, and as many kept for rollback.
 
-    python -m benchmarks.admin_pages [sqlite] [postgresql]
+    python -m benchmarks.admin_pages [sqlite] [postgresql] [--rules N]
 
 Each time is the second of two whole requests. The admin keeps no cache of its own, but the count of the most
 suggested products uses serving's, so it is also timed with that cache empty, as it is after a run.
 """
 
+import argparse
 import multiprocessing
 import os
-import sys
 import tempfile
 import time
 from contextlib import ExitStack
@@ -22,49 +22,53 @@ from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
 from tests import servers
 
-PRODUCTS, RULES_EACH, DECISIONS = 40_000, 50, 1_000
+SIZES, RULES_EACH, DECISIONS = (200_000, 2_000_000), 50, 1_000
 COLOURS, THINGS = ("red", "blue", "green", "white"), 100
 
 PAGES = {
     "overview": "miningrun/",
     "most suggested, which the overview fetches": "miningrun/suggested/",
     "rules": "rule/",
-    "rules, page 20,000": "rule/?page=20000",
+    "rules, page 2,000": "rule/?p=2000",
     "rules by lift": "rule/?order=-lift",
-    "rules by lift, page 20,000": "rule/?order=-lift&page=20000",
+    "rules by lift, page 2,000": "rule/?order=-lift&p=2000",
     "rules by conviction": "rule/?order=-conviction",
     "filter that many pass, by lift": "rule/?min_confidence=50&order=-lift",
     "filter that few pass": "rule/?min_confidence=99&min_lift=95",
     "blocked": "rule/?decision=block",
     "not reviewed": "rule/?decision=none",
     "not reviewed, by lift": "rule/?decision=none&order=-lift",
-    "one product's rules": "rule/?product=31000",
-    "search, 1 product": "rule/?q=SKU31000",
-    "search, 100 products": "rule/?q=red+thing-40",
-    "search, 10,000 products, by lift": "rule/?q=red&order=-lift",
+    "one product's rules": "rule/?product=3100",
+    "search, 1 product": "rule/?q=SKU03100",
+    "search, a 400th of the products": "rule/?q=red+thing-40",
+    "search, a quarter of the products, by lift": "rule/?q=red&order=-lift",
     "new in this run": "rule/?change=new",
     "new in this run, by lift": "rule/?change=new&order=-lift",
     "a run's additions and drops": "miningrun/2/change/",
-    "pictures": "rule/pictures/?product=31000",
-    "preview of a cart": "rule/preview/?products=5&products=31000",
+    "pictures": "rule/pictures/?product=3100",
+    "preview of a cart": "rule/preview/?products=5&products=3100",
     "autocomplete": "rule/products/?term=red",
-    "approved and blocked": "review/",
+    "decisions": "decision/",
     "sales, a year": "dailytotal/?days=365",
 }
 
 
 def main() -> None:
-    vendors = sys.argv[1:] or ["sqlite", "postgresql"]
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("databases", nargs="*", default=["sqlite", "postgresql"])
+    parser.add_argument("--rules", type=int, action="append", help="200,000 or more")
+    arguments = parser.parse_args()
+    shops = [(vendor, rules) for rules in arguments.rules or SIZES for vendor in arguments.databases]
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        results = pool.map(_on, vendors, chunksize=1)
-    print(f"| page, {PRODUCTS * RULES_EACH:,} rules | queries | {', ms | '.join(vendors)}, ms |")
-    print("|---|---:|" + "---:|" * len(vendors))
+        results = pool.starmap(_on, shops, chunksize=1)
+    print(f"| page | queries | {' | '.join(f'{rules:,} rules on {vendor}, ms' for vendor, rules in shops)} |")
+    print("|---|---:|" + "---:|" * len(shops))
     for name in results[0]:
         queries, seconds = zip(*(result[name] for result in results), strict=True)
         print(f"| {name} | {max(queries)} | {' | '.join(f'{1000 * each:,.0f}' for each in seconds)} |")
 
 
-def _on(vendor: str) -> dict[str, tuple[int, float]]:
+def _on(vendor: str, rules: int) -> dict[str, tuple[int, float]]:
     with ExitStack() as stack:
         url = stack.enter_context(servers.postgresql()).url if vendor == "postgresql" else ""
         folder = stack.enter_context(tempfile.TemporaryDirectory())
@@ -72,17 +76,18 @@ def _on(vendor: str) -> dict[str, tuple[int, float]]:
             DJANGO_SETTINGS_MODULE="shop.settings", DATABASE_URL=url, SHOP_STATE_DIR=folder, REDIS_URL=""
         )
         django.setup()
-        fill()
+        fill(rules // RULES_EACH)
         return measure(PAGES)
 
 
-def fill() -> None:
+def fill(products: int) -> None:
     from django.contrib.auth.models import User
     from django.core.management import call_command
     from django.db import connection
+    from django.db.models import F
 
-    from recommendations import decisions, store
-    from recommendations.models import DailyTotal, Review
+    from recommendations import decisions
+    from recommendations.models import DailyTotal, Review, Rule
     from shop.models import Product
     from tests.recommendations.store.shops import store_run
 
@@ -90,15 +95,14 @@ def fill() -> None:
     User.objects.create_superuser("admin")
     Product.objects.bulk_create(
         Product(pk=n, sku=f"SKU{n:05}", name=f"{COLOURS[n // THINGS % 4]} thing-{n % THINGS:02} no. {n}")
-        for n in range(1, PRODUCTS + 1)
+        for n in range(1, products + 1)
     )
-    keys = [str(key) for key in range(1, PRODUCTS + 1)]
+    keys = [str(key) for key in range(1, products + 1)]
     for seed in (0, 1):
-        store_run(keys, *_rules(seed))
+        store_run(keys, *_rules(products, seed))
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")
-    every = store.search(store.live(), store.RuleQuery())
-    some = every[:: len(every) // DECISIONS]
+    some = Rule.objects.alias(place=F("pk") % (products * RULES_EACH // DECISIONS)).filter(place=0)
     decisions.record(
         Review(kind="block", antecedent=rule.antecedent, consequent=rule.consequent) for rule in some
     )
@@ -112,11 +116,11 @@ def fill() -> None:
     )
 
 
-def _rules(seed: int) -> tuple[RuleTable, Summary]:
+def _rules(products: int, seed: int) -> tuple[RuleTable, Summary]:
     """One rule in five has three products, and one in twenty-five differs from seed to seed."""
-    lead, place = np.divmod(np.arange(PRODUCTS * RULES_EACH, dtype=np.int32), RULES_EACH)
+    lead, place = np.divmod(np.arange(products * RULES_EACH, dtype=np.int32), RULES_EACH)
     other = np.where(place % 5 == 4, lead - 1, -1)
-    consequent = (lead + 2 + 701 * place + seed * ((lead + place) % 25 == 0)) % PRODUCTS
+    consequent = (lead + 2 + 701 * place + seed * ((lead + place) % 25 == 0)) % products
     draw = np.random.default_rng(seed)
     count, score = draw.integers(2, 500, len(lead), np.int32), draw.random(len(lead), np.float32)
     antecedent_count = count + draw.integers(0, 500, len(lead), np.int32)
@@ -124,7 +128,7 @@ def _rules(seed: int) -> tuple[RuleTable, Summary]:
     table = RuleTable(
         np.column_stack([lead, other]), consequent, later, count, antecedent_count, score, score
     )
-    return table, Summary.of_counts(draw.integers(500, 5000, PRODUCTS), 100_000)
+    return table, Summary.of_counts(draw.integers(500, 5000, products), 100_000)
 
 
 def measure(pages: dict[str, str]) -> dict[str, tuple[int, float]]:

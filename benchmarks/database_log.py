@@ -2,9 +2,9 @@
 
     python -m benchmarks.database_log
 
-The file's last orders are held back, then let in hour by hour, with a run after each hour. Two days of runs
-come first, so a measured day also deletes the rules of an earlier one, as every day of a real shop does. A
-checkpoint precedes each run, as one would within the hour, and the server has its default settings.
+The file's last orders are held back, then let in twelve at a time, with a run after each twelve. The first
+few of those runs are not measured, so each measured one also deletes the rules of an earlier one, as in a
+real shop. A checkpoint precedes each run, as one would within the hour. The server has its default settings.
 """
 
 import multiprocessing
@@ -21,6 +21,7 @@ from tests import servers
 
 HOUR = timedelta(hours=1)
 FIRST_DAY = "2011-12-05T00:00Z"  # a Monday in the shop's busiest season; the file ends on Friday
+ORDERS_A_RUN, UNMEASURED, MEASURED = 12, 3, 9
 SHOPS = {"without customers": None, "with customers": "order__customer"}
 
 
@@ -41,12 +42,12 @@ def _measure(customer_field: str | None) -> dict[str, float]:
         from django.test import override_settings
 
         override_settings(
-            RECOMMENDATIONS=settings.RECOMMENDATIONS | {"CUSTOMER_FIELD": customer_field}
+            RECOMMENDATIONS=settings.RECOMMENDATIONS | {"CUSTOMER_FIELD": customer_field, "MIN_NEW_BUYERS": 1}
         ).enable()
-        return _days()
+        return _runs()
 
 
-def _days() -> dict[str, float]:
+def _runs() -> dict[str, float]:
     from django.core.management import call_command
     from django.utils.dateparse import parse_datetime
 
@@ -57,44 +58,31 @@ def _days() -> dict[str, float]:
     call_command("import_orders", datasets.path("online_retail"), stdout=StringIO(), stderr=StringIO())
     start = parse_datetime(FIRST_DAY)
     last = Order.objects.filter(placed_at__gte=start, status="placed").order_by("placed_at", "pk")
-    waiting = list(last.values_list("pk", "placed_at"))
+    waiting = list(last.values_list("pk", flat=True))
     last.update(status="cancelled")
     _sql("VACUUM ANALYZE")
     first = _run([])
-
-    def day(number: int) -> list[list[int]]:
-        hours = range(24 * number, 24 * number + 24)
-        return [[pk for pk, placed_at in waiting if (placed_at - start) // HOUR == hour] for hour in hours]
-
-    for orders in day(0) + day(1):
-        _run(orders, only_if_new=True)
-    busy = list(map(_run, day(2)))
-    rest = [pk for orders in day(3) for pk in orders]
-    steady = [_run(rest[first : first + 3]) for first in range(0, 72, 3)]
+    batches = [waiting[ORDERS_A_RUN * n : ORDERS_A_RUN * (n + 1)] for n in range(UNMEASURED + MEASURED)]
+    logged = list(map(_run, batches))[UNMEASURED:]
     return {
-        "the first run": first,
-        "a run after three new orders, the median": median(steady),
-        "a run after three new orders, the most, the daily run apart": sorted(steady)[-2],
-        "a day of hourly runs, three new orders each": sum(steady),
-        "of that, the daily run that rewrites all": max(steady),
-        f"a day of hourly runs, the {sum(map(len, day(2)))} orders of 7 December": sum(busy),
+        "the first run, which writes all rules": first,
+        "a run after twelve orders, the median": median(logged),
+        "a run after twelve orders, the most": max(logged),
         "(rules that are live)": MiningRun.in_state("live").rule_count,
     }
 
 
-def _run(orders: list[int], only_if_new: bool = False) -> float:
+def _run(orders: list[int]) -> float:
     """The megabytes logged by a run an hour later, with these orders placed."""
     from recommendations.runs.pipeline import mine
     from shop.models import Order
     from tests.recommendations.runs.rules import let_pass
 
     let_pass(HOUR)
-    if only_if_new and not orders:
-        return 0
     Order.objects.filter(pk__in=orders).update(status="placed")
     _sql("CHECKPOINT")
     before = _sql("SELECT pg_current_wal_insert_lsn()")
-    if (run := mine()).state not in ("live", "unchanged"):
+    if (run := mine()).state != "live":
         raise SystemExit(f"{run} is {run.state}. {run.error}")
     return float(_sql("SELECT pg_current_wal_insert_lsn() - %s::pg_lsn", before)) / 1e6
 

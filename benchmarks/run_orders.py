@@ -1,6 +1,7 @@
 """Fill the demo shop's tables with orders for `benchmarks.runs`. Needs Django to be set up."""
 
 from datetime import timedelta
+from io import StringIO
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,15 @@ def load_retail() -> None:
     _load(order, product, len(items), cancelled=0)
 
 
+def import_file(name: str) -> None:
+    call_command("migrate", verbosity=0)
+    call_command("import_orders", datasets.path(name), stdout=StringIO(), stderr=StringIO())
+    Product.objects.update(emoji="")
+
+
 def load_synthetic(lines: int, customers: bool = False) -> None:
     order, product, customer = _synthetic(lines, seed=0)
-    _load(order, product, PRODUCTS, cancelled=0.02, customer=customer if customers else None)
+    _load(order, product, PRODUCTS, cancelled=0.02, customer=customer if customers else None, named=True)
 
 
 def add_orders(count: int) -> None:
@@ -74,12 +81,24 @@ def _synthetic(lines: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarra
     return order, np.random.default_rng(0).permutation(PRODUCTS)[product], customer
 
 
+def _names() -> pa.Array:
+    """Synthetic names of five words, by product. The first is shared by the product's family."""
+    random = np.random.default_rng(0)
+    words = ["".join(letters) for letters in random.choice(list("abcdefghijklmnopqrstuvwxyz"), (20_000, 7))]
+    families = np.random.default_rng(0).permutation(PRODUCTS).argsort() % (PRODUCTS // FAMILY)
+    others = (len(words) * random.random((PRODUCTS, 4)) ** 3).astype(int)
+    return pa.array(
+        [" ".join(words[code] for code in row) for row in np.column_stack([families, -1 - others])]
+    )
+
+
 def _load(
     order: np.ndarray,
     product: np.ndarray,
     catalogue: int,
     cancelled: float,
     customer: np.ndarray | None = None,
+    named: bool = False,
 ) -> None:
     """Orders are spread evenly over two years."""
     call_command("migrate", verbosity=0)
@@ -88,9 +107,11 @@ def _load(
     is_cancelled = np.random.default_rng(0).random(len(orders)) < cancelled
     with connection.constraint_checks_disabled(), transaction.atomic(), connection.cursor() as cursor:
         indexes = _drop_indexes(cursor)
-        names = _text(products)
+        names = _names() if named else _text(products)
         goods = {"price": 1, "stock": 1000, "emoji": "", "active": True}
-        _insert(Product, id=products, sku=names, name=names, category=_text(products % 100), **goods)
+        _insert(
+            Product, id=products, sku=_text(products), name=names, category=_text(products % 100), **goods
+        )
         buyers = {}
         if customer is not None:
             users = np.arange(1, customer.max() + 2)

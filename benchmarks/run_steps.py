@@ -5,7 +5,6 @@ import resource
 import sys
 import time
 from collections import defaultdict
-from dataclasses import fields
 from hashlib import sha256
 from typing import Any
 
@@ -17,10 +16,16 @@ from django.test import override_settings
 THRESHOLDS = {"MIN_COUNT": 5, "MAX_LENGTH": 2}
 
 
-def load(lines: int | None, customers: bool) -> None:
+def load(source: int | str, customers: bool) -> None:
+    """So many synthetic lines, or a public file."""
     from benchmarks import run_orders
 
-    run_orders.load_synthetic(lines, customers) if lines else run_orders.load_retail()
+    if isinstance(source, int):
+        run_orders.load_synthetic(source, customers)
+    elif source == "retail":
+        run_orders.load_retail()
+    else:
+        run_orders.import_file(source)
 
 
 def ours(kinds: list[str], keys: dict[str, Any]) -> list[dict[str, Any]]:
@@ -88,7 +93,6 @@ def recipe(runs: int) -> list[dict[str, Any]]:
 
 def by_workers() -> list[dict[str, Any]]:
     """Ask the running workers for a run, as "Mine now" does, and wait until it is over."""
-    from recommendations import store
     from recommendations.models import Publication
     from recommendations.runs.queueing import queue_run
 
@@ -99,10 +103,8 @@ def by_workers() -> list[dict[str, Any]]:
     run.refresh_from_db()
     if run.state != "live":
         raise SystemExit(f"{run} is {run.state}. {run.error}")
-    stored, digest = store.load(run.pk), sha256()
-    table = stored.table(range(len(stored.keys)))
-    for column in fields(table):
-        digest.update(getattr(table, column.name).tobytes())
+    columns = "antecedent", "consequent", "later", "count", "antecedent_count", "score", "cart_score"
+    digest = sha256(repr(sorted(run.rules.values_list(*columns))).encode())
     return [_figures(run) | {"seconds": run.duration.total_seconds(), "digest": digest.hexdigest()}]
 
 

@@ -1,11 +1,12 @@
 """A whole run, from the database to published rules, with the old ones retired.
 
-    python -m benchmarks.runs [recipe] [scale] [shards] [customers] [--database NAME] [--lines N]
+    python -m benchmarks.runs [recipe] [scale] [shards] [customers] [names] [--database NAME] [--lines N]
 
 recipe     retail, beside `values_list`, pyfim and `bulk_create` at the same thresholds
 scale      --lines synthetic lines over 100,000 products: full runs, and a run after 100 new orders
 shards     the same lines on one, two and four single-threaded Celery workers, in PostgreSQL
 customers  a twentieth and a fifth of those lines, without customers and with them
+names      eniac, Online Retail and a tenth of the synthetic lines, without product names and with them
 
 PostgreSQL and Redis are throwaway servers with their default settings, on this machine.
 """
@@ -15,7 +16,6 @@ import json
 import os
 import subprocess
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
@@ -27,19 +27,20 @@ from benchmarks.run_steps import THRESHOLDS
 from tests import servers
 from tests.children import Child
 
-PARTS = ("recipe", "scale", "shards", "customers")
+PARTS = ("recipe", "scale", "shards", "customers", "names")
 DATABASES = {"postgresql": "PostgreSQL", "sqlite": "SQLite"}
 PHASES = ("read", "tune", "mine", "write", "publish", "retire")
 TIMES = ["seconds", *PHASES]
 NO_CUSTOMERS, WITH_CUSTOMERS = {"CUSTOMER_FIELD": None}, {"CUSTOMER_FIELD": "order__customer"}
+NO_NAMES = {"TEXT_FIELDS": ["emoji"]}  # which is empty for every product
 
 Environment = dict[str, str]
 Run = dict[str, Any]
 
 
 @contextmanager
-def shop(database: str, lines: int | None, customers: bool = False) -> Iterator[Environment]:
-    """The environment of a shop with so many synthetic lines, or with retail's."""
+def shop(database: str, lines: int | str, customers: bool = False) -> Iterator[Environment]:
+    """The environment of a shop with so many synthetic lines, or with the lines of a public file."""
     with ExitStack() as stack:
         url = stack.enter_context(servers.postgresql()).url if database == "postgresql" else ""
         state = stack.enter_context(TemporaryDirectory())
@@ -84,7 +85,7 @@ def recipe(databases: list[str]) -> None:
     title = "Retail: every pair rule seen in 5 orders"
     heading(title, ["database", "run"], ["rules", *TIMES, "speed-up"])
     for database in databases:
-        with shop(database, None) as environment:
+        with shop(database, "retail") as environment:
             first, _, *later = step(environment, "ours", ["full"] * 4, THRESHOLDS | NO_CUSTOMERS)
             peer = best(step(environment, "recipe", 2))
         if peer["rules"] != first["rules"]:
@@ -103,34 +104,24 @@ def scale(database: str, environment: Environment, lines: int) -> None:
     runs = dict(zip(kinds, step(environment, "ours", kinds, NO_CUSTOMERS), strict=True))
     for kind, run in runs.items():
         row(kind, f"{run['rules']:,}", f"{run['written']:,}", *times(run), f"{run['peak_mb']:,.0f}")
-    share = runs["100 new orders"]["seconds"] / runs["full"]["seconds"]
-    print(f"\nAfter 100 new orders, a run takes {share:.0%} of a full run's time. Peaks are cumulative.")
+    print("\nPeaks are cumulative.")
 
 
 def shards(environment: Environment, lines: int) -> None:
     title = f"Single-threaded workers, one for each shard, on {lines:,} synthetic lines"
-    shares = ["CPU seconds", "one worker alone", "repeated by each"]
-    heading(title, ["workers"], ["rules", *TIMES, *shares, "peak MB", "of one worker's"])
-    alone: Run = {}
+    heading(title, ["workers"], ["rules", *TIMES])
+    digests = set()
     for count in (1, 2, 4):
-        run, workers = by_workers(environment, count)
-        spent = sum(map(Counter, workers), Counter())
-        cpu, repeated = spent["cpu"], spent["in shards"] - spent["divided"] + spent["scans"]
-        unshared = [f"{1 - spent['in shards'] / cpu:.0%}", f"{repeated / cpu:.0%}"] if count > 1 else ["", ""]
-        run["peak_mb"] = max(worker["peak_mb"] for worker in workers)
-        alone = alone or run
-        if run["digest"] != alone["digest"]:
+        run = by_workers(environment, count)
+        digests.add(run["digest"])
+        if len(digests) > 1:
             raise SystemExit(f"{count} shards found other rules than one worker.")
-        memory = f"{run['peak_mb']:,.0f}", f"{run['peak_mb'] / alone['peak_mb']:.0%}"
-        row(count, f"{run['rules']:,}", *times(run), f"{cpu:.1f}", *unshared, *memory)
-    print("\nThe rules and their scores are identical. Peaks are beyond imports. CPU time is the workers'.")
-    print("One worker alone joins the orders, plans and publishes. Each loads the plan and scans the orders.")
+        row(count, f"{run['rules']:,}", *times(run))
+    print("\nThe rules and their scores are identical. Times include loading the compiled kernels.")
 
 
-def by_workers(environment: Environment, count: int) -> tuple[Run, list[Run]]:
-    """A full run, and each worker's figures."""
-    keys = {"SHARDS": count, "THREADS": 1, **NO_CUSTOMERS}
-    settings = f"RECOMMENDATIONS |= {keys!r}\nCELERY_IMPORTS = ['benchmarks.run_worker']"
+def by_workers(environment: Environment, count: int) -> Run:
+    settings = f"RECOMMENDATIONS |= { {'SHARDS': count, 'THREADS': 1, **NO_CUSTOMERS}!r}"
     with ExitStack() as stack:
         shared = environment | {"REDIS_URL": stack.enter_context(servers.redis()).url}
         workers = []
@@ -142,10 +133,7 @@ def by_workers(environment: Environment, count: int) -> tuple[Run, list[Run]]:
         for worker in workers:
             worker.wait_for("ready.")
         (run,) = step(shared, "by_workers")
-        reports = [
-            [line for line in worker.output.splitlines() if line.startswith("{")] for worker in workers
-        ]
-        return run, [json.loads(lines[-1]) for lines in reports if lines]
+        return run
 
 
 def customers(database: str, lines: int) -> None:
@@ -166,6 +154,21 @@ def customers(database: str, lines: int) -> None:
                 f"{run['seconds'] / none['seconds']:.1f}×",
                 tuning,
             )
+
+
+def names(database: str, lines: int) -> None:
+    title = f"Full runs with and without product names, in {DATABASES[database]}"
+    heading(title, ["shop", "names"], ["rules", *TIMES, "beside none", "first run"])
+    for source in ("eniac", "online_retail", lines // 10):
+        with shop(database, source) as environment:
+            (first_plain, *plain), (first_named, *named) = (
+                step(environment, "ours", ["full"] * 3, keys) for keys in (NO_NAMES, {})
+            )
+        label = source if isinstance(source, str) else f"{source:,} synthetic lines"
+        for name, run, first in (("no", best(plain), first_plain), ("yes", best(named), first_named)):
+            ratio = f"{run['seconds'] / best(plain)['seconds']:.1f}×"
+            row(label, name, f"{run['rules']:,}", *times(run), ratio, f"{first['seconds']:.2f}")
+    print("\nThe best of two runs each. A first run also loads the compiled kernels and tunes the ranking.")
 
 
 def main() -> None:
@@ -193,6 +196,8 @@ def main() -> None:
             shards(large_shop("postgresql"), lines)
     if "customers" in parts:
         customers(databases[0], lines)
+    if "names" in parts:
+        names(databases[0], lines)
 
 
 if __name__ == "__main__":

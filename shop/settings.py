@@ -33,8 +33,10 @@ RECOMMENDATIONS: dict[str, Any] = {
     "ORDER_FIELD": "order",
     "PRODUCT_FIELD": "product",
     "TIME_FIELD": "order__placed_at",
-    "EXCLUDE_LINES": {"order__status__in": ["cancelled", "refunded"]},
+    # The demo takes no payment. In a shop that does, anyone can place unpaid orders, so they must not count.
+    "EXCLUDE_LINES": {"order__status__in": ["unpaid", "cancelled", "refunded"]},
     "AVAILABLE_PRODUCTS": "shop.catalogue.available",
+    "PRICE_FIELD": "price",
     "CATEGORY_FIELD": "category",
     "CUSTOMER_FIELD": "order__customer",
     "MARGIN_FIELD": F("price") - F("cost"),

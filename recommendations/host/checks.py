@@ -118,7 +118,7 @@ def _check_details(given: Config, errors: _Errors) -> None:
         with errors.of("TIME_FIELD", 8, 'Give the ORM path to a date or datetime: "order__placed_at".'):
             if given.time_field is not None:
                 _need(isinstance(_column(given.line_class, given.time_field), DateField))
-        with errors.of("EXCLUDE_LINES", 9, 'Give a Q, or lookups on a line: {"order__status": "cancelled"}.'):
+        with errors.of("EXCLUDE_LINES", 9, 'Give a Q, or lookups on a line: {"order__paid": False}.'):
             _need(isinstance(given.exclude_lines, Mapping | Q))
             given.line_class._default_manager.exclude(*given.exclusions)
     with errors.of("CUSTOMER_FIELD", 22, 'Give the ORM path from a line to its customer: "order__user".'):

@@ -105,13 +105,13 @@ class KeyAt(Func):
     output_field = TextField()
 
     def __init__(self, column: str, place: int) -> None:
-        super().__init__(F(column), place=place, field=place + 1)
+        super().__init__(F(column), place=place, part=place + 1)
 
     def as_postgresql(self, compiler: Any, connection: Any) -> Any:
-        return self.as_sql(compiler, connection, template="SPLIT_PART(%(expressions)s, '|', %(field)d)")
+        return self.as_sql(compiler, connection, template="SPLIT_PART(%(expressions)s, '|', %(part)d)")
 
     def as_mysql(self, compiler: Any, connection: Any) -> Any:
-        template = "SUBSTRING_INDEX(SUBSTRING_INDEX(%(expressions)s, '|', %(field)d), '|', -1)"
+        template = "SUBSTRING_INDEX(SUBSTRING_INDEX(%(expressions)s, '|', %(part)d), '|', -1)"
         return self.as_sql(compiler, connection, template=template)
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:

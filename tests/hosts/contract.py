@@ -221,7 +221,7 @@ class AnyShop(Host):
     def test_every_page_of_the_admin_opens(self, admin_client, store, products):
         tea = products["tea"]
         store.place([["tea", "jam"]] * 6)
-        mine()
+        mine("--force")
         decisions.pin(tea, products["soap"], ends_at=timezone.now() + timedelta(days=1))
         decisions.block(tea, products["mug"])
         decisions.hide(products["butter"])

@@ -23,8 +23,7 @@ class Store:
             for name in names:
                 basket.add_product(self.products.get(name) or self.add(name))
             order = factories.create_order(number=next(self._numbers), basket=basket, user=user)
-            if cancelled:
-                order.set_status("Cancelled")
+            order.set_status("Cancelled" if cancelled else "Paid")
         return self.products
 
     def withdraw(self, product):
