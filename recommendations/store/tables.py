@@ -43,7 +43,7 @@ def assign_codes(keys: Iterable[str], tables: Tables) -> tuple[list[str], NDArra
 class RuleWriter:
     def __init__(self, run: Any, tables: Tables) -> None:
         self._owner, self._tables = f"run {run.pk}", tables
-        self._first_id = tables.rules.aggregate(last=Max("pk", default=0))["last"] + 1
+        self._first_id = (tables.rules.aggregate(last=Max("pk"))["last"] or 0) + 1
 
     def write(self, leads: NDArray[Any], table: Any) -> None:
         """`table` is in order of lead, so each lead's rules get consecutive primary keys."""
