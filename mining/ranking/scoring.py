@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mining.ranking.alternatives import alternatives
 from mining.ranking.catalogue import NewItem
 from mining.ranking.history import RECENCY, History
 from mining.ranking.inference import Product
@@ -55,12 +56,10 @@ def rank(
 
 
 def similar(summary: Summary, product: Product) -> Ranked:
-    """Alternatives to a product, given by its code or as a `NewItem`. Orders play no part."""
-    items, scores = np.empty(0, np.int32), np.empty(0, np.float32)
-    if summary.likeness:
-        items, scores = summary.likeness.nearest(product.text if isinstance(product, NewItem) else product)
+    """Alternatives to a product, given by its code or as a `NewItem`."""
+    items, scores = alternatives(summary, product)
     sources, none = all_of(Source.SIMILAR, len(items)), np.full(len(items), -1)
-    return Ranked(items.astype(np.intp), scores.astype(np.float64), sources, none, none, (), summary)
+    return Ranked(items, scores, sources, none, none, (), summary)
 
 
 def _personal(summary: Summary, rules: RuleTable, shopper: Shopper) -> Ranked:

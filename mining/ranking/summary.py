@@ -19,6 +19,7 @@ from mining.ranking.weights import InferenceWeights, Weights
 from mining.ranking.word_rules import WordRules, WordRuleTable, strength
 from mining.spans import spans
 from mining.text import Likeness
+from mining.text.kinds import Kinds
 
 Items = NDArray[np.intp]
 Floats = NDArray[np.float32]
@@ -160,6 +161,10 @@ class Summary:
     @cached_property
     def terms(self) -> Terms:
         return Terms(Categories(self.categories, self.category_starts, self.category_codes), self.likeness)
+
+    @cached_property
+    def kinds(self) -> Kinds | None:
+        return Kinds(self.likeness) if self.likeness else None
 
     @cached_property
     def word_rules(self) -> WordRules:

@@ -5,22 +5,19 @@ words. The other compares letter grams. A text's grams are those of its words, s
 each word of the vocabulary, and not for each product.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mining.text.reading import keys_of_pairs, read_texts
 from mining.text.sparse import Floats, SparseRows
-from mining.text.tokens import letter_grams, words
+from mining.text.tokens import letter_grams
 
 NEIGHBOURS = 40  # stored for each product
-MOST_WORDS = 32  # of a text; a description says what the product is in its first lines
-DETAIL_WEIGHT = 0.4  # of a word that comes after the first line, which is the name
 ITEMS_AT_ONCE = 2000  # whose grams are spelled out together, which takes memory
 
 Codes = NDArray[np.int32]
@@ -45,7 +42,8 @@ class Likeness:
     """
 
     joined_vocabulary: str  # the words, with a space between them
-    words: SparseRows  # products x words: 1 for a word of the name, or else DETAIL_WEIGHT
+    words: SparseRows  # products x words: 1 for a word of the name, and less for one of a later line
+    word_places: NDArray[np.uint8]  # by cell of `words`: where in the text it first comes, from 0
     pairs: SparseRows  # products x the pairs of words that are in two names or more: 1
     grams: SparseRows  # words x grams: the gram's inverse document frequency (IDF)
     pair_keys: NDArray[np.int64]  # by pair, ascending
@@ -62,7 +60,7 @@ class Likeness:
     @classmethod
     def of(cls, texts: Iterable[str]) -> Self:
         """A text's first line is the product's name. Any further lines count less."""
-        vocabulary, word_rows, pair_owners, all_pair_keys = _read(texts)
+        vocabulary, word_rows, word_places, pair_owners, all_pair_keys = read_texts(texts)
         size = word_rows.row_count
         word_counts = np.bincount(word_rows.columns, minlength=len(vocabulary))
         word_idf = _idf(word_counts, size)
@@ -83,6 +81,7 @@ class Likeness:
         return cls(
             joined_vocabulary=" ".join(vocabulary),
             words=word_rows,
+            word_places=word_places,
             pairs=pair_rows,
             grams=gram_rows,
             pair_keys=pair_keys[shared],
@@ -111,9 +110,13 @@ class Likeness:
     def word_codes(self) -> Codes:
         return self.words.columns
 
+    def codes_of(self, words: Sequence[str]) -> Codes:
+        """A word that the catalogue lacks has the code -1."""
+        return np.array([self._code_by_word.get(word, -1) for word in words], np.int32)
+
     def word_codes_of(self, text: str) -> Codes:
         """The distinct words of a text that the catalogue knows."""
-        codes = self._codes_of(_read([text])[0])
+        codes = self.codes_of(read_texts([text]).vocabulary)
         return codes[codes >= 0]
 
     def nearest(self, subject: Subject, limit: int = NEIGHBOURS) -> tuple[Codes, Floats]:
@@ -156,10 +159,10 @@ class Likeness:
     def _query_of_text(self, text: str) -> Query:
         """A word, pair or gram that the catalogue lacks matches nothing, but counts towards the norms."""
         query = self._empty_query()
-        vocabulary, word_rows, _, pair_keys = _read([text])
-        word_codes, weights = self._codes_of(vocabulary), word_rows.values
+        vocabulary, word_rows, _, _, pair_keys = read_texts([text])
+        word_codes, weights = self.codes_of(vocabulary), word_rows.values
         # An unknown word has the code -1, which makes its pairs' keys negative and so unknown too.
-        pair_keys = _pair_keys(word_codes[pair_keys >> 32], word_codes[pair_keys.astype(np.int32)])
+        pair_keys = keys_of_pairs(word_codes[pair_keys >> 32], word_codes[pair_keys.astype(np.int32)])
         pair_codes = _places(self.pair_keys, pair_keys)
         word_idf, pair_idf = self._idf_of(word_codes, self.word_idf), self._idf_of(pair_codes, self.pair_idf)
         term_norm = _norms(((weights * word_idf) ** 2).sum() + (pair_idf**2).sum())
@@ -182,9 +185,6 @@ class Likeness:
         idf[codes >= 0] = known_idf[codes[codes >= 0]]
         return idf
 
-    def _codes_of(self, some_words: Sequence[str]) -> Codes:
-        return np.array([self._code_by_word.get(word, -1) for word in some_words], np.int32)
-
     @cached_property
     def _code_by_word(self) -> dict[str, int]:
         return {word: code for code, word in enumerate(self.vocabulary)}
@@ -195,35 +195,6 @@ def highest(scores: NDArray[Any], limit: int) -> Codes:
     lowest = np.partition(scores, -limit)[-limit] if 0 < limit < len(scores) else 0
     places = np.flatnonzero((scores >= lowest) & (scores > 0))
     return places[(-scores[places]).argsort(kind="stable")[:limit]].astype(np.int32)
-
-
-def _read(texts: Iterable[str]) -> tuple[list[str], SparseRows, NDArray[np.intp], NDArray[np.int64]]:
-    """The vocabulary, each text's weighted words, and the owner and key of each pair of words in a name."""
-    code_by_word: dict[str, int] = defaultdict(count().__next__)
-    all_codes: list[int] = []
-    sizes, name_sizes = [], []
-    for text in texts:
-        name, _, details = text.strip().partition("\n")
-        own = words(name)[:MOST_WORDS]
-        name_sizes.append(len(own))
-        if details:
-            own = (own + words(details))[:MOST_WORDS]
-        sizes.append(len(own))
-        all_codes += map(code_by_word.__getitem__, own)
-
-    codes, owners = np.array(all_codes, np.int32), np.arange(len(sizes)).repeat(sizes)
-    places = np.arange(len(codes)) - owners.searchsorted(owners)
-    in_name = places < np.repeat(name_sizes, sizes)
-    word_rows = SparseRows.of(owners, codes, np.where(in_name, 1, DETAIL_WEIGHT), len(sizes), np.maximum)
-
-    seconds = np.flatnonzero(in_name & (places > 0))
-    keys, pair_of = np.unique(_pair_keys(codes[seconds - 1], codes[seconds]), return_inverse=True)
-    distinct = SparseRows.of(owners[seconds], pair_of, np.ones(len(seconds)), len(sizes))
-    return list(code_by_word), word_rows, distinct.rows(), keys[distinct.columns]
-
-
-def _pair_keys(first_words: Codes, second_words: Codes) -> NDArray[np.int64]:
-    return first_words.astype(np.int64) << 32 | second_words
 
 
 def _places(ascending: NDArray[Any], keys: NDArray[Any]) -> NDArray[np.intp]:
