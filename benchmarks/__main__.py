@@ -9,6 +9,7 @@ NAMES = (
     "miners",
     "quality",
     "personal",
+    "likeness",
     "serving",
     "runs",
     "importing",

@@ -20,6 +20,7 @@ FILES = {
     "chess": "chess.dat.gz",
     "tafeng": "tafeng.csv.gz",
     "eniac": "eniac.csv.gz",
+    "eniac_products": "eniac_products.csv.gz",
     "amazon_beauty": "amazon_beauty.csv.gz",
     "amazon_beauty_categories": "amazon_beauty_categories.csv.gz",
 }
