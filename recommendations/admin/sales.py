@@ -16,7 +16,7 @@ from mining.charts import linear
 from recommendations.admin.base import ReportAdmin
 from recommendations.admin.export import download
 from recommendations.admin.figures import BOTTOM, TOP, Table, Tile, day_axis, day_grid
-from recommendations.admin.wording import Names, money, number, rate
+from recommendations.admin.wording import ChannelNames, Names, money, number, rate
 from recommendations.host.settings import config
 from recommendations.models import DailyTotal
 from recommendations.models.totals import shop_day
@@ -49,7 +49,8 @@ class SalesAdmin(ReportAdmin):
         length = next((days for days in PERIODS if str(days) == request.GET.get("days")), USUAL_PERIOD)
         today = shop_day()
         days = [today - timedelta(back) for back in reversed(range(length))]
-        offered = {key: key for key in channels()}
+        names = ChannelNames.all()
+        offered = {key: names[key] for key in channels()}
         channel = request.GET["channel"] if request.GET.get("channel") in offered else None
         report = Report(days[0], today, channel)
         counted = report.totals()
