@@ -66,7 +66,7 @@ def _sentence(expected: Forecast) -> str:
 
 def _cell(expected: Forecast, days: int, share: float) -> str:
     gain = expected.smallest_gain(days, share)
-    return "–" if gain is None or gain > LARGEST_GAIN else percent(gain)
+    return _("no answer") if gain is None or gain > LARGEST_GAIN else percent(gain)
 
 
 def _until(days: int) -> str:

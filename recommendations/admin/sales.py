@@ -31,7 +31,10 @@ SOURCES = {
     "similar": gettext_lazy("Alternatives"),
     "pinned": gettext_lazy("Pins"),
     "popular": gettext_lazy("Bestsellers"),
+    "trending": gettext_lazy("Trending"),
+    "new": gettext_lazy("New arrivals"),
     "reorder": gettext_lazy("Reorders"),
+    "viewed": gettext_lazy("Recently viewed"),
 }
 EXPORTED = ("day", "placement", "source", "impressions", "clicks", "purchases", "revenue")
 

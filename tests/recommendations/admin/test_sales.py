@@ -2,6 +2,9 @@ import tracemalloc
 from datetime import timedelta
 
 import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from recommendations.models import DailyTotal, Sale
@@ -130,3 +133,25 @@ def test_the_products_and_rules_that_earn_most(merchant, place_orders, configure
     assert [label for label, _ in rules.rows] == ["tea + honey → mug", "tea → honey"]
     assert merchant.export("dailytotal/")[1][1:] == ["cart", "rule", "0", "0", "3", "13.00"]
     assert "without its order" not in merchant.text("dailytotal/")
+
+
+@pytest.mark.slow
+@pytest.mark.django_db(transaction=True)
+def test_what_the_last_release_counted_reads_the_same(merchant, place_orders):
+    tea = place_orders([["tea"]])["tea"]
+    release = "recommendations", "0008_shard_parts"
+    then = MigrationLoader(connection).project_state(release).apps
+    totals, sales = (then.get_model("recommendations", name).objects for name in ("DailyTotal", "Sale"))
+    row = {"day": timezone.localdate(), "source": "rule"}
+    try:
+        call_command("migrate", *release, verbosity=0)
+        totals.create(placement="product", impressions=776, clicks=24, **row)
+        totals.create(placement="spring-sale", clicks=3, **row)
+        for click in "ab":  # one order, recorded again after another click
+            sales.create(click=click, order=Order.objects.get().pk, product=tea.pk, revenue=5, **row)
+    finally:
+        call_command("migrate", verbosity=0)
+    page = merchant.text("dailytotal/")
+    assert "Attributed revenue £5.00" in page
+    assert "Click rate 3.1% Shown: 776. Clicked: 24." in page
+    assert "Clicked: 27, of which 3 in e-mail." in page
