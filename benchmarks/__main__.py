@@ -14,6 +14,7 @@ NAMES = (
     "runs",
     "importing",
     "admin_pages",
+    "sales",
     "interfaces",
     "experiments",
     "database_log",

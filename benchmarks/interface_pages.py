@@ -127,12 +127,13 @@ def addresses(sellers: list[Product], customer: User) -> dict[str, str]:
 def tracking(product: Product, client: Client) -> Calls:
     address, order = f"{API}/?product={product.pk}", Order.objects.latest("pk")
     lifecycle.start(Experiment(name="Benchmark", holdout="bestsellers"))
-    yield "API: product, in an experiment", partial(get, client, address)
+    visitor = browser()  # not `client`, who is staff and so takes no part
+    yield "API: product, in an experiment", partial(get, visitor, address)
     yield "the same for a new visitor", lambda: get(browser(), address)
 
     def click() -> Any:
         events = {"clicks": [token(product, "rule", "product")]}
-        if (response := client.post(f"{API}/events/", events, "application/json")).status_code != 204:
+        if (response := visitor.post(f"{API}/events/", events, "application/json")).status_code != 204:
             raise RuntimeError(f"The click got {response.status_code}.")
         return response
 

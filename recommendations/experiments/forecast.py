@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from recommendations.experiments.statistics import LEAST_BUYERS, cap_of, detectable_gain
 from recommendations.host.orders import first_order_time, orders_per_buyer
-from recommendations.models.experiments import OrderTotal
+from recommendations.models import OrderTotal
 from recommendations.models.totals import shop_day
 
 RECENT = timedelta(days=90)  # the forecast takes these days' orders as typical

@@ -8,7 +8,7 @@ from recommendations.models.decisions import (
     Review,
     RuleKey,
 )
-from recommendations.models.experiments import Experiment, Visitor, VisitorOrder
+from recommendations.models.experiments import Experiment, OrderTotal, Visitor, VisitorOrder
 from recommendations.models.parts import ShardPart, SummaryPart
 from recommendations.models.publication import Publication
 from recommendations.models.rules import Rule, RunProduct
@@ -25,6 +25,7 @@ __all__ = [
     "HiddenProduct",
     "MarginTrial",
     "MiningRun",
+    "OrderTotal",
     "Pin",
     "Publication",
     "Review",

@@ -4,8 +4,7 @@ import time
 
 from recommendations.experiments.forecast import RECENT
 from recommendations.experiments.lifecycle import forget_visitors
-from recommendations.models import Click, Sale
-from recommendations.models.experiments import OrderTotal
+from recommendations.models import Click, OrderTotal, Sale
 from recommendations.models.totals import shop_day
 from recommendations.tracking.sales import CLICKS_KEPT, settle
 

@@ -20,8 +20,7 @@ from recommendations.host.catalogue import rolled_up
 from recommendations.host.guards import contained
 from recommendations.host.orders import order_key
 from recommendations.host.settings import config
-from recommendations.models import Click, Experiment, Sale, Visitor, VisitorOrder
-from recommendations.models.experiments import OrderTotal
+from recommendations.models import Click, Experiment, OrderTotal, Sale, Visitor, VisitorOrder
 from recommendations.models.totals import shop_day
 from recommendations.tracking.clicks import CLICK_EARNS_FOR, browser_of
 from recommendations.tracking.sales import CLICKS_KEPT, settle
