@@ -16,10 +16,10 @@ from mining.compiled import kernel, run_threads, step
 from mining.text.likeness import NEIGHBOURS, Codes, Likeness
 from mining.text.sparse import Floats, SparseRows
 
-MOST_READ = 3000  # entries of the inverted index, for each product
-MOST_WORDS_A_GRAM = 48  # a gram that is in more words than this is not followed
-RELATED_WORDS = 16  # the words that a product lacks, but whose grams are most like its own
-CANDIDATES = 3 * NEIGHBOURS  # compared exactly
+MOST_READ = 6000  # entries of the inverted index, for each product
+MOST_WORDS_A_GRAM = 32  # a gram that is in more words than this is not followed
+RELATED_WORDS = 8  # the words that a product lacks, but whose grams are most like its own
+CANDIDATES = 64  # compared exactly
 ITEMS_A_TASK = 2000
 
 
@@ -155,7 +155,7 @@ def _find_candidates(index: Index, workspace: Workspace, item: int) -> None:
             weight += _gram_weight(index, workspace, item, term)
         _add_row(candidates, index.items_by_term, term, weight, depth)
     others = related.codes[: related.size[0]]
-    depth = _depth(index.items_by_term.starts, others, MOST_READ // 2)
+    depth = _depth(index.items_by_term.starts, others, MOST_READ // 8)
     for word in others:
         if not workspace.terms[word]:
             _add_row(candidates, index.items_by_term, word, _gram_weight(index, workspace, item, word), depth)
