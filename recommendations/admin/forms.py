@@ -29,11 +29,12 @@ class MomentWidget(forms.SplitDateTimeWidget):
     """The browser's own date and time pickers, which work under every admin theme."""
 
     def __init__(self, usual_time: time) -> None:
+        time_attrs: dict[str, Any] = {"type": "time", "aria-label": _("Time, optional")}
         super().__init__(
             date_format="%Y-%m-%d",
             time_format="%H:%M",
             date_attrs={"type": "date"},
-            time_attrs={"type": "time", "aria-label": _("Time, optional")},
+            time_attrs=time_attrs,
         )
         self.usual_time = usual_time
 
@@ -82,7 +83,7 @@ class DecisionForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, kind: Kind, site: AdminSite, editable: bool, **kwargs: Any) -> None:
         kwargs["instance"] = kwargs.get("instance") or PROXY_OF[kind](kind=kind.value)
-        super().__init__(*args, label_suffix="", **kwargs)
+        super().__init__(*args, **kwargs | {"label_suffix": ""})
         self.kind = kind
         if not self.instance.pk:
             self.initial["factor"] = self.fields["factor"].initial

@@ -68,7 +68,8 @@ def _set(pages: TabbedAdmin, request: HttpRequest, current: Boost | None, power:
         decision.factor = power
         decision.decided_by, decision.decided_at = request.user.get_username(), timezone.now()
         decision.save()
-        pages.log_change(request, *labelled([decision]), str(MARGIN_STEPS[power]))
+        labelled([decision])
+        pages.log_change(request, decision, str(MARGIN_STEPS[power]))
         messages.success(request, str(decision))
         return
     if current:

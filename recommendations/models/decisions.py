@@ -58,7 +58,7 @@ class DecisionQuerySet(models.QuerySet[Any]):
     def current(self) -> "DecisionQuerySet":
         """Those whose dates include this moment."""
         now = timezone.now()
-        yearly = Decision.objects.using(self._db).filter(yearly=True)
+        yearly = Decision.objects.using(self.db).filter(yearly=True)
         in_season = [decision.pk for decision in yearly if decision.is_current(now)]
         started = models.Q(starts_at=None) | models.Q(starts_at__lte=now)
         not_ended = models.Q(ends_at=None) | models.Q(ends_at__gt=now)
