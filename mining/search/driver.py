@@ -17,8 +17,6 @@ from mining.search.tree import PrefixTree
 # Subsets are written before their supersets, so the largest budget is spent before this length is reached.
 LONGEST = 40
 TASKS_PER_THREAD = 12
-# Where the average item is in this share of the baskets, reading the rows of each costs more than it saves.
-DENSE = 0.2
 INITIAL_SIZE = 1 << 15
 ARRAYS_TO_DOUBLE = {
     kernels.OUTPUT_FULL: ("ranks", "counts", "lengths"),
@@ -83,7 +81,7 @@ class _Searcher:
         roots["rank"], roots["count"] = np.arange(items), ranked.counts
         roots["start"], roots["stop"] = ranked.occurrences[:-1], ranked.occurrences[1:]
         self.work.frames["end"][0] = items
-        if ranked.counts.sum() >= DENSE * items * ranked.basket_count:
+        if ranked.dense:
             words = (ranked.basket_count + 63) // 64
             while len(self.work.bits) < (items + 1) * words:
                 self._double("bits")

@@ -16,6 +16,7 @@ Cells = NDArray[np.uint32]
 
 MAX_LINES = 1_000_000_000  # cells are addressed with 32 bits
 BLOCK_LINES = 1 << 16  # a block is sorted within the processor's cache
+DENSE = 0.2  # from this share of the baskets for the average item, bitsets are quicker than rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,7 @@ class RankedBaskets:
     cells: Cells
     occurrences: NDArray[np.int64]
     basket_count: int
+    dense: bool = False  # whether the search should start from a bitset for each item
 
 
 def check_lines(baskets: Baskets) -> None:
@@ -73,8 +75,9 @@ def rank_baskets(
         _sort_block(block, lines, cell_of_code, cells, row_starts[index], firsts, firsts.copy(), cursors)
 
     budget.run(sort, range(len(blocks)))
+    dense = bool(counts[codes].sum() >= DENSE * len(codes) * len(baskets))
     return RankedBaskets(
-        codes.astype(np.int32), counts[codes], thresholds[codes], cells, occurrences, len(baskets)
+        codes.astype(np.int32), counts[codes], thresholds[codes], cells, occurrences, len(baskets), dense
     )
 
 

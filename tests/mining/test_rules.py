@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks import datasets
-from mining import Baskets, InputError, apriori, frequent_itemsets
+from mining import Baskets, InputError, Recommender, apriori, frequent_itemsets
 from tests.mining import brute_force
 
 KNOWN_ANSWERS = json.loads(Path(__file__).with_name("known_answers.json").read_text())
@@ -232,3 +232,8 @@ def test_no_rules(baskets):
 def test_bad_settings_are_named(settings, named):
     with pytest.raises(InputError, match=named):
         apriori([["tea", "cup"]], 0.5, **settings)
+
+
+def test_a_shop_of_three_products_has_its_rules():
+    shop = Recommender.fit([["tea", "milk"], ["tea", "milk"], ["soap"]], min_count=2)
+    assert {str(shop.rule(row)) for row in range(len(shop.book))} == {"{tea} -> {milk}", "{milk} -> {tea}"}
