@@ -39,7 +39,7 @@ def _below_title(head: list[Row], filled: list[int]) -> int:
 
 
 def _count_products(rows: list[Row], table: Table) -> Counter[str]:
-    """How often each product occurs. Refuses rows of flags, and rows that were not split into cells."""
+    """Refuses rows of flags, and rows that were not split into cells."""
     cells = list(filter(None, chain(*rows)))
     flags = [[text for text in row if text and kind(text) in FLAGS] for row in rows]
     if 2 * sum(len(row) for row in flags if len(set(row)) < len(row)) > len(cells):
@@ -59,7 +59,7 @@ def _refuse_tables(rows: list[Row], seen: Counter[str], top: int, table: Table) 
     header, body = (rows[0], rows[1:]) if not table.fimi and _first_row_differs(rows, seen) else ([], rows)
     width = min(map(len, body)) if max(sizes) > 1 else 0
     keys = [col for col in range(width) if _holds_keys(body, col, header, rectangular, table.fimi)]
-    as_baskets = _as_baskets(keys, header, body, top)
+    as_baskets = {} if rectangular and header and keys else _as_baskets(keys, header, body, top)
     for n, row in enumerate(rows[: headings.TITLE_ROWS]):
         known = headings.count_known([text for text in row if seen[text] == 1])
         if known >= 2 or (known and row is header and (rectangular or len(first) == 1)):

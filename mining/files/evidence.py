@@ -53,7 +53,6 @@ def status(text: str) -> str:
 
 
 def are_statuses(cells: list[str]) -> bool:
-    """Whether the cells are the statuses of orders."""
     words = set(map(status, set(cells)))
     reasons = set(map(REASONS.get, words))
     # Among blanks, "returned" may be a remark on one line, which must not hold for its whole order.
@@ -116,13 +115,14 @@ def propose_columns(header: Row, body: list[Row]) -> Choices:
     keys += [[a, b] for a in codes for b in codes if roles[a] in ("order", "customer") and not roles[b]]
 
     def rank(key: list[int], col: int) -> tuple[float, ...]:
-        """Higher is likelier. An order's rows stand together and hold a product once, and products recur."""
+        """An order's rows tend to stand together and hold a product once, and products recur."""
         orders, items = list(zip(*(columns[each] for each in key), strict=True)), columns[col]
         rows, baskets, size = len(items), len(set(orders)), len(set(items))
         lines, together = len(set(zip(orders, items, strict=True))), stand_together(orders)
         are_lists = baskets == rows and len(key) == 1 and mostly(".*[,;|].*", items, 0.3)
         are_lines = lines > max(baskets, 0.7 * rows) and (roles[col] or size < max(lines, 10))
-        plausible = are_lists or (are_lines and (together or baskets > rows / 10))
+        numbered = roles[key[0]] or re.search(r"\d", orders[0][0])
+        plausible = are_lists or (are_lines and (together or (numbered and baskets > rows / 10)))
         if baskets < 2 or not plausible or (rows > 4 and is_counter(items)):
             return ()
         whole_days = key == times and ":" not in str(orders[0])

@@ -10,7 +10,7 @@ from mining.errors import InputError
 from mining.flags import CHARACTERS, Flags, add_flags, given, words
 from mining.validation import collection, one_of, whole_number
 
-MAX_SKIPPED = 400  # the layout is proposed from the first 500 rows
+MAX_SKIPPED = 400  # the layout is told from the first 500 rows
 _WORDS = {"action": "extend", "type": lambda text: text.split(",")}
 
 Choices = dict[str, dict[str, Any]]  # each possible reading in words, with its options
@@ -43,6 +43,7 @@ class FileOptions:
     name_column: Name = flag("COLUMN", "the product's name")
     quantity_column: Name = flag("COLUMN", "the quantity")
     price_column: Name = flag("COLUMN", "the unit price")
+    category_column: Name = flag("COLUMN", "the category")
     date_column: Name = flag("COLUMN", "the order's date")
     customer_column: Name = flag("COLUMN", "the customer")
     status_column: Name = flag("COLUMN", "the order's status")

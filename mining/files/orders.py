@@ -96,7 +96,7 @@ def find_orders(cells: Cells, item: Column) -> tuple[Column, bool]:
 
 
 def order_times(cells: Cells, order: Column) -> Numbers:
-    """For each of `order`'s texts, the time of its earliest line, or NaN."""
+    """Each order's earliest time, or NaN."""
     placed = np.full(len(order.texts), np.nan)
     np.fmin.at(placed, order.codes[cells.kept], cells.times[cells["date"].codes[cells.kept]])
     return placed

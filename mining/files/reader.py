@@ -37,8 +37,8 @@ _KINDS = {"lines": "a line of an order a row", "baskets": "a basket a row", "one
 class Lines:
     """A batch of sold lines. An order whose rows are apart may go on in a later batch."""
 
-    order: Column  # the order's number, or its row's if the file has none
-    item: Column  # the SKU, or failing that the name
+    order: Column  # its number, or else its row's
+    item: Column  # the SKU, or else the name
     customer: Column  # the order's; blank for a guest
     name: Column
     category: Column
@@ -48,7 +48,7 @@ class Lines:
 
 
 class OrderFile:
-    """A context manager that reads the file on entry; iterate it for `Lines`, as often as needed.
+    """A context manager that reads the file on entry. Iterate it for `Lines`.
 
     Without `details`, prices, quantities and categories are not read, so a fault in them stops nothing.
     Dates with no offset are in `zone`. `progress` is called with the share of the file read. A refusal
@@ -133,14 +133,14 @@ class OrderFile:
         self._order, self._times = order.compact(), placed[order.used]
         self._customers = self._sold("customer").last_by(self._order)
         self.sold_lines = len(self._item)
-        if not self.sold_lines and not (self._details and self.unsold_orders):  # an import withdraws those
+        if not self.sold_lines and not (self._details and self.unsold_orders):  # an import cancels those
             reasons = "".join(f" Lines left out ({why}): {n:,}." for why, n in self.left_out.items())
             raise InputError(f"The file has no sold order lines.{reasons}")
         if not (options.layout or options.columns.get("sku") or cells.layout.kind == "one-hot"):
             sales.check_products(cells, self._item)
         self.names = sales.usual_names(cells, self._item) if cells.of("sku", "product_id") else {}
         self.charges = sales.charges(self._item.values, self.names, cells.layout.header)
-        self.numbered = "order" in cells  # whether the file gives its orders numbers
+        self.numbered = "order" in cells  # whether orders have numbers
         self.keyed_by_customer = cells["customer"].position in [key.position for key in cells.of("order")]
 
     def _load(self, options: FileOptions) -> Cells:

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from tests.mining.files.test_readings import READ, REFUSED, read
+from tests.mining.files.test_readings import READ, REFUSED, advised, read
 
 GOODS = ["Green tea", "Mug, large", "Kettle", "Honey", "Oat milk", "Jam", "Rye bread", "Salt", "Fig", "Egg"]
 NAMES = [f"{brand} {good}" for brand in ("Alba", "Nord", "Vita", "Luna") for good in GOODS]
@@ -197,3 +197,10 @@ def test_shapes(saved, name):
     refused, item, *shape = SHAPES[name]
     text, sales = synthetic(*shape)
     assert read(saved(text), refused) == [{item.format(**line) for line in lines} for lines in sales]
+
+
+def test_unknown_headings_over_shuffled_rows_get_just_the_right_command(saved):
+    header, *rows = synthetic(*SHAPES["German till, daily numbers"][2:])[0].splitlines()
+    random.Random(1).shuffle(rows)
+    commands = advised(saved("\n".join([header, *rows])))
+    assert commands == [{"order_column": ["Bon", "Datum"], "item_column": "Artikel"}]
