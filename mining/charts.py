@@ -1,5 +1,6 @@
-"""Where things go in the charts, which are SVG, 720 wide. The admin and the report add the markup.
+"""Axes, colours and positions for charts. The admin and the report add the markup.
 
+The fixed positions are for an SVG 720 wide.
 Coordinates are whole numbers or text, so that no locale writes them with a comma.
 """
 

@@ -20,6 +20,7 @@ COMMANDS = {
     "rules": ("list association rules", "listing:add_rule_arguments"),
     "itemsets": ("list frequent itemsets, commonest first", "listing:add_itemset_arguments"),
     "recommend": ("suggest what else to buy with a product or a cart", "recommend:add_arguments"),
+    "similar": ("list alternatives to a product", "similar:add_arguments"),
     "report": ("write one HTML page with the strongest rules, bundles and charts", "report:add_arguments"),
     "evaluate": ("measure how well suggestions predict the newest orders", "evaluate:add_arguments"),
 }
@@ -61,6 +62,7 @@ def _parser(chosen: str) -> ArgumentParser:
         command = commands.add_parser(name, help=summary, description=summary)
         if name == chosen:
             command.add_argument("file", metavar="FILE", help="an order export, or a basket a row")
+            command.set_defaults(ranks_products=name not in ("rules", "itemsets"))
             resolve_name(f"mining.cli.{add_arguments}")(command)
             add_file_arguments(command)
     return parser

@@ -5,7 +5,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from io import TextIOBase
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from mining.baskets import Baskets
 from mining.cli.flags import THRESHOLDS
@@ -14,6 +14,9 @@ from mining.ranking.cases import LIMIT
 from mining.ranking.categories import ItemCategories
 from mining.ranking.evaluation import MOST_CASES, TOP_SELLERS, Estimate, Evaluation, evaluate
 from mining.ranking.options import Options, RankBy
+
+if TYPE_CHECKING:  # the file reader loads Arrow, which `evaluate_rules` does without
+    from mining.cli.orders import Orders
 
 OPTION_FLAGS: Flags = THRESHOLDS | {
     "rank_by": {"choices": get_args(RankBy), "help": "how to order suggestions"},
@@ -33,7 +36,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--no-tune", dest="tune", action="store_const", const=False, help="keep the default weights"
     )
-    parser.set_defaults(run=lambda orders, options: run(orders.baskets, options))
+    parser.set_defaults(run=_run_on_file)
+
+
+def _run_on_file(orders: "Orders", namespace: Namespace) -> None:
+    baskets = replace(orders.goods(), names=orders.catalogue["names"])
+    run(baskets, namespace, categories=orders.catalogue["categories"])
 
 
 def run(

@@ -1,9 +1,11 @@
-"""The file that a command was given, and the products that its user names."""
+"""The file that a command was given, what it says of its products, and those that the user names."""
 
 from argparse import Namespace
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from mining.cli.output import counted, say
 from mining.display import item_list, label
 from mining.errors import InputError
 from mining.files import OrderFile, file_options
+from mining.files.columns import count_pairs
 
 MOST_GUESSES = 5
 
@@ -21,6 +24,8 @@ class Orders:
     baskets: Baskets
     charges: list[str]  # the items that are postage or fees
     notes: list[str]  # how the file was read
+    # The `names`, `categories` and `prices` of the goods, as keywords for `Recommender.fit`.
+    catalogue: dict[str, Any] = field(default_factory=dict)
 
     @property
     def charge_notes(self) -> list[str]:
@@ -34,8 +39,14 @@ class Orders:
         if not self.charges:
             return baskets
         say(*self.charge_notes)
-        kept = ~np.isin(baskets.codes, baskets.codes_of(self.charges))
-        return replace(baskets, starts=np.append(0, kept.cumsum())[baskets.starts], codes=baskets.codes[kept])
+        is_good = ~np.isin(np.arange(len(baskets.items)), baskets.codes_of(self.charges))
+        kept, new_code = is_good[baskets.codes], is_good.cumsum(dtype=np.int32) - 1
+        return replace(
+            baskets,
+            starts=np.append(0, kept.cumsum())[baskets.starts],
+            codes=new_code[baskets.codes[kept]],
+            items=list(compress(baskets.items, is_good)),
+        )
 
     def find(self, texts: Iterable[str], setting: str) -> list[str]:
         """The item for each SKU or name. Letter case matters only where it tells items apart."""
@@ -59,10 +70,46 @@ class Orders:
 
 
 def read(options: Namespace) -> Orders:
-    with OrderFile(options.file, command=options.typed, **file_options(options)) as file:
+    """Commands that rank products also read categories and prices, but do not stop for a fault in those."""
+    try:
+        orders = _read(options, details=options.ranks_products)
+    except InputError as error:
+        if not options.ranks_products:
+            raise
+        orders = _read(options, details=False)
+        orders.notes.append(f"Categories and prices were not read. {str(error).splitlines()[0]}")
+    say(*orders.notes)
+    return orders
+
+
+def _read(options: Namespace, details: bool) -> Orders:
+    with OrderFile(options.file, details=details, command=options.typed, **file_options(options)) as file:
+        if not file.sold_lines:
+            raise InputError("The file has no sold order lines.")
         baskets = replace(Baskets.from_codes(*file.coded()), names=file.names)
         notes = [f"Read {len(baskets):,} baskets of {len(baskets.items):,} items: {file.describe()}."]
         notes += [f"Left out {counted(lines, 'line')}: {reason}." for reason, lines in file.left_out.items()]
-        charges = sorted(file.charges.intersection(baskets.items))
-    say(*notes)
-    return Orders(baskets, charges, notes)
+        return Orders(
+            baskets, sorted(file.charges), notes, _catalogue(file) if options.ranks_products else {}
+        )
+
+
+def _catalogue(file: OrderFile) -> dict[str, Any]:
+    """Each product's usual name, every category that it was sold under, and the last price in the file."""
+    names: dict[str, str] = {}
+    prices: dict[str, float] = {}
+    categories: dict[str, set[str]] = {}
+    for lines in file:
+        for item, name, _ in count_pairs(lines.item, lines.name):
+            if any(map(str.isalpha, name)):  # in a file of baskets, a product's number stands for its name
+                names[item] = file.names.get(item, name)
+        for item, category, _ in count_pairs(lines.item, lines.category):
+            if category:
+                categories.setdefault(item, set()).add(category)
+        priced = lines.price > 0
+        prices.update(zip(lines.item.take(priced).tolist(), lines.price[priced].tolist(), strict=True))
+    found: dict[str, dict[str, Any]] = {"names": names, "categories": categories, "prices": prices}
+    return {
+        keyword: {item: value for item, value in values.items() if item not in file.charges}
+        for keyword, values in found.items()
+    }

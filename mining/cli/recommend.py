@@ -9,9 +9,11 @@ from mining.cli.orders import Orders
 from mining.display import item_list
 from mining.flags import add_flags, given
 from mining.ranking.recommender import Recommender, Suggestion
+from mining.ranking.sources import Source
+from mining.report.wording import inferred_reasons
 from mining.validation import whole_number
 
-FIELDS = ("item", "source", "because", "count", "confidence", "lift", "score")
+FIELDS = ("item", "source", "because", "count", "confidence", "lift", "score", "reason")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,17 +27,22 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(orders: Orders, options: Namespace) -> None:
     cart, limit = orders.find(options.items, "ITEM"), whole_number("--limit", options.limit)
     baskets = orders.goods()
-    # Tuning fits only the weights of a customer's history, and this shopper has none.
-    recommender = Recommender.fit(baskets, tune=False, **given(vars(options), THRESHOLDS))
+    recommender = Recommender.fit(baskets, **orders.catalogue, **given(vars(options), THRESHOLDS))
     suggestions = recommender.recommend(cart, limit)
+    reasons = inferred_reasons(recommender, cart, suggestions, baskets.names)
     output.say(f"Suggestions for {item_list(cart, baskets.names)}:")
-    table = output.Listing(FIELDS, map(_row, suggestions), ("item", "because"), baskets.names)
-    output.write(options.format, table)
-    if not any(suggestion.rule for suggestion in suggestions):
-        output.say("No rule applies, so any suggestions are bestsellers.")
+    rows = ([*_row(suggestion), reasons.get(suggestion.item, "")] for suggestion in suggestions)
+    output.write(options.format, output.Listing(FIELDS, rows, ("item", "because"), baskets.names))
+    sources = {suggestion.source for suggestion in suggestions}
+    if Source.RULE not in sources:
+        output.say("No rule applies, so any suggestions are inferred or are bestsellers.")
+    if Source.INFERRED in sources:
+        output.say("Inferred suggestions rest on names, categories and sales, not on a rule of their own.")
 
 
 def _row(suggestion: Suggestion) -> list[Any]:
     rule, source = suggestion.rule, "later" if suggestion.later else suggestion.source
-    reason = (rule.antecedent, rule.count, rule.confidence, rule.lift) if rule else (frozenset(), *[None] * 3)
-    return [suggestion.item, source, *reason, suggestion.score]
+    measures = (
+        (rule.antecedent, rule.count, rule.confidence, rule.lift) if rule else (frozenset(), *[None] * 3)
+    )
+    return [suggestion.item, source, *measures, suggestion.score]

@@ -28,7 +28,7 @@ def run(orders: Orders, options: Namespace) -> None:
         target = Path(source.name.partition(".")[0] + "-report.html")
     if target and target.exists() and target.samefile(source):
         raise InputError("--output is the order file itself: give the page another name.")
-    findings = Findings.of(orders.goods())
+    findings = Findings.of(orders.goods(), **orders.catalogue)
     page = render(findings, source.name, [*orders.notes, *orders.charge_notes]).encode(errors="replace")
     if target is None:
         sys.stdout.buffer.write(page)
