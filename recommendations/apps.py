@@ -11,6 +11,8 @@ class RecommendationsConfig(AppConfig):
     def ready(self) -> None:
         from recommendations.host.checks import check_settings
         from recommendations.host.privacy import check_middleware
+        from recommendations.serving.shelves import check_pages
 
         register(check_settings, "recommendations")
         register(check_middleware, "recommendations")
+        register(check_pages, "recommendations")

@@ -10,3 +10,6 @@ class Source(StrEnum):
     REORDER = "reorder"  # the customer has bought it before
     INFERRED = "inferred"  # a likely partner that no rule of this product states
     SIMILAR = "similar"  # an alternative to the product
+    TRENDING = "trending"  # it sells better lately than it used to
+    NEW = "new"  # it was added to the shop lately
+    VIEWED = "viewed"  # the shopper has looked at it

@@ -11,7 +11,8 @@ from recommendations.admin import storefront
 from recommendations.host import availability, catalogue, categories
 from recommendations.host.settings import config
 from recommendations.models import Decision
-from recommendations.serving.records import Cause, Page, Source
+from recommendations.serving.candidates import Cause
+from recommendations.serving.page import Filled
 
 
 class Sighting(NamedTuple):
@@ -47,10 +48,11 @@ def _example(request: HttpRequest, pin: Decision) -> tuple[str, ...]:
     return tuple(map(str, within.order_by("pk").values_list("pk", flat=True)[:1]))
 
 
-def _absence(pin: Decision, page: Page) -> Any:
-    if any(entry.key == pin.consequent and entry.why.source == Source.PINNED for entry in page.entries):
+def _absence(pin: Decision, page: Sequence[Filled]) -> Any:
+    bundle, listed = page
+    if any(entry.key == pin.consequent and entry.candidate.pin for entry in listed.entries):
         return None
-    if any(entry.key == pin.consequent for entry in page.bundle):
+    if any(entry.key == pin.consequent for entry in bundle.entries):
         return _("In the bundle instead")
-    causes = (each.cause for each in page.left_out if each.entry.key == pin.consequent)
+    causes = (each.cause for each in listed.left_out if each.entry.key == pin.consequent)
     return next(causes, Cause.PIN_TOO_FAR).label

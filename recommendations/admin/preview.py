@@ -16,7 +16,7 @@ from recommendations.admin.wording import labelled
 from recommendations.host import customer_access
 from recommendations.host.settings import config
 from recommendations.serving.preview import preview
-from recommendations.serving.records import ALL_SOURCES, Source
+from recommendations.serving.wording import groups_of
 
 HEADINGS = (  # for no product, for one, and for more
     _("%(who)s is offered"),
@@ -35,7 +35,6 @@ class PreviewForm(forms.Form):
         required=False,
         widget=forms.TextInput({"placeholder": _("Username, e-mail or id")}),
     )
-    reorders = forms.BooleanField(label=_("Mix in their reorders"), required=False)
     limit = forms.IntegerField(label=_("How many"), min_value=1, max_value=50, required=False)
 
     def __init__(self, site: AdminSite, request: HttpRequest) -> None:
@@ -45,7 +44,7 @@ class PreviewForm(forms.Form):
         self.fields["limit"].widget.attrs["placeholder"] = config().list_length
         if not customer_access.may_view_orders(site, request):
             require(not request.GET.get("customer"))
-            del self.fields["customer"], self.fields["reorders"]
+            del self.fields["customer"]
 
     def clean_customer(self) -> Any:
         if not (text := self.cleaned_data["customer"]):
@@ -62,19 +61,17 @@ def context(site: AdminSite, request: HttpRequest) -> Context:
     always = {"form": form, "approve_first": config().approve_first}
     if not cart and customer is None:
         return always
-    sources = ALL_SOURCES - {Source.REORDER} if cart and not wanted.get("reorders") else ALL_SOURCES
-    page = preview(
-        cart, wanted["limit"], as_shopper(request), customer=customer, sources=sources, bundle=len(cart) == 1
-    )
-    shown: list[Any] = [(_("Frequently bought together"), page.bundle)] if page.bundle else []
-    shown += [(group.heading, group.entries) for group in page.groups]
+    name = ("home", "product", "cart")[min(len(cart), 2)]
+    page = preview(name, cart, as_shopper(request), customer=customer, limit=wanted["limit"])
+    shown = [(group.heading, group.entries) for shelf in page for group in groups_of(shelf)]
+    left_out = [each for shelf in page for each in shelf.left_out]
     entries = [entry for heading, entries in shown for entry in entries]
-    reasons = Reasons(cart, [*entries, *(each.entry for each in page.left_out)])
-    labelled(each.decision for each in page.left_out if each.decision)
+    reasons = Reasons(cart, [*entries, *(each.entry for each in left_out)])
+    labelled(each.decision for each in left_out if each.decision)
     who = _("A shopper") if customer is None else customer
     return always | {
         "heading": HEADINGS[min(len(cart), 2)] % {"who": who, "cart": reasons.names.joined(cart)},
         "shown": [(heading, [reasons.line(cart, entry) for entry in entries]) for heading, entries in shown],
-        "filtered": [reasons.line(cart, *each) for each in page.left_out],
+        "filtered": [reasons.line(cart, *each) for each in left_out],
         "product": cart[0] if len(cart) == 1 else "",
     }

@@ -6,6 +6,7 @@ from itertools import chain, compress
 from django.contrib.admin import AdminSite
 from django.http import HttpRequest
 
+from mining.ranking.sources import Source
 from recommendations import store
 from recommendations.admin import actions, storefront
 from recommendations.admin.base import Context
@@ -13,7 +14,7 @@ from recommendations.admin.reasons import Reasons
 from recommendations.admin.wording import number, percent
 from recommendations.decisions.index import DecisionIndex
 from recommendations.host.settings import config
-from recommendations.serving.records import Entry, Source
+from recommendations.serving.candidates import Entry
 
 PRODUCTS = 10  # on one page
 READ_AT_ONCE = 50
@@ -59,5 +60,5 @@ def _unapproved(request: HttpRequest, keys: Sequence[str]) -> Iterator[tuple[str
         for key, page in zip(
             some, storefront.pages(request, [[key] for key in some], **options), strict=True
         ):
-            rules = [entry for entry in (*page.bundle, *page.entries) if entry.why.source == Source.RULE]
+            rules = [entry for shelf in page for entry in shelf.entries if entry.source == Source.RULE]
             yield key, [entry for entry in rules if not index.is_approved([key], entry.key)]

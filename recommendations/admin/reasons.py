@@ -3,20 +3,23 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from recommendations.admin.wording import CategoryNames, Names, sentence
+from mining.ranking.sources import Source
+from mining.ranking.word_rules import WordRule
+from recommendations.admin.wording import CategoryNames, Names, sentence, term_name
 from recommendations.models import Decision, RuleKey
-from recommendations.serving.records import Basis, Cause, Entry, Source
+from recommendations.serving.candidates import Candidate, Cause, Entry
 
-OF_CATEGORIES = (Basis.CATEGORY_RULE, Basis.SAME_CATEGORY)
 WITHOUT_RULE = {
-    Basis.PIN: _("Pinned for %(given)s"),
-    Basis.SAME_CATEGORY: _("Sells well in the same category, %(given)s"),
-    Basis.BESTSELLER: _("A bestseller"),
-    Basis.UNSOLD: _("On sale, though it has not sold yet"),
-    Basis.REORDER: _("This customer has bought it before"),
+    Source.PINNED: _("Pinned for %(given)s"),
+    Source.INFERRED: _("Its name or category is like that of %(given)s"),
+    Source.SIMILAR: _("An alternative to %(given)s"),
+    Source.POPULAR: _("A bestseller"),
+    Source.REORDER: _("This customer has bought it before"),
+    Source.TRENDING: _("Sells better lately than it used to"),
+    Source.NEW: _("New in the shop"),
+    Source.VIEWED: _("This shopper has viewed it"),
 }
 
 
@@ -40,24 +43,28 @@ class Reasons:
 
     def __init__(self, given: Iterable[str], entries: Iterable[Entry]) -> None:
         products, categories = [*given], []
-        for entry in entries:
-            products.append(entry.key)
-            categories += [entry.why.category] if entry.why.category else []
-            (categories if entry.why.basis in OF_CATEGORIES else products).extend(entry.why.antecedent)
+        for candidate in (entry.candidate for entry in entries):
+            products += [candidate.key, *candidate.antecedent]
+            if candidate.pin and candidate.pin.is_about_categories:
+                categories += candidate.pin.antecedent
+            if rule := candidate.word_rule:
+                categories += [
+                    term.name for term in (rule.antecedent, rule.consequent) if term.kind == "category"
+                ]
         self.names, self._categories = Names.of(products), CategoryNames.of(categories)
 
     def line(
         self, cart: Sequence[str], entry: Entry, cause: Cause | None = None, decision: Decision | None = None
     ) -> Line:
-        key, why = entry.key, entry.why
+        key, why = entry.key, entry.candidate
         rule = str(RuleKey(why.antecedent, key)) if why.source == Source.RULE else ""
         # With one product, a block is for that product, whatever brought the suggestion there.
-        given = tuple(cart) if len(cart) == 1 else () if why.basis in OF_CATEGORIES else why.antecedent
+        given = tuple(cart) if len(cart) == 1 else why.antecedent
         return Line(
             key,
             self.names[key],
-            self._why(entry),
-            from_history=bool(rule) and why.from_history,
+            self._why(why),
+            from_history=why.from_history,
             cause=cause,
             decision=decision,
             rule=rule,
@@ -66,14 +73,24 @@ class Reasons:
             hide="" if cause else str(RuleKey((), key)),
         )
 
-    def _why(self, entry: Entry) -> str:
-        why: Any = entry.why
-        given = (self._categories if why.basis in OF_CATEGORIES else self.names).joined(why.antecedent)
-        figures = why.confidence, why.lift, why.count
-        if why.source == Source.RULE:
-            return sentence(given, self.names[entry.key], *figures, later=why.basis == Basis.LATER)
-        if why.basis == Basis.CATEGORY_RULE:
-            category = self._categories[why.category]
-            rule = sentence(given, category, *figures)
-            return format_html(str(_("Sells well in {category}. {rule}")), category=category, rule=rule)
-        return WITHOUT_RULE[why.basis] % {"given": given}
+    def _why(self, candidate: Candidate) -> str:
+        given, name = self.names.joined(candidate.antecedent), self.names[candidate.key]
+        if candidate.source == Source.RULE:
+            figures: Any = candidate.confidence, candidate.lift, candidate.count
+            return sentence(given, name, *figures, later=candidate.later)
+        if candidate.word_rule:
+            return self._word_rule(candidate.word_rule, name)
+        if candidate.pin and candidate.pin.is_about_categories:
+            given = self._categories.joined(candidate.pin.antecedent)
+        if candidate.source == Source.POPULAR and not candidate.is_bestseller:
+            return str(_("On sale, and not a bestseller"))
+        if candidate.source == Source.INFERRED and not given:
+            return str(_("Goes with this customer's purchases as a whole"))
+        return str(WITHOUT_RULE[candidate.source] % {"given": given})
+
+    def _word_rule(self, rule: WordRule, product_name: str) -> str:
+        given = term_name(rule.antecedent, self._categories)
+        suggested = (
+            product_name if rule.consequent.kind == "item" else term_name(rule.consequent, self._categories)
+        )
+        return sentence(given, suggested, rule.confidence, rule.lift, rule.count)

@@ -1,7 +1,7 @@
 """The shop as shoppers find it: what is on sale, and what its pages show."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -9,13 +9,15 @@ import numpy as np
 from django.http import HttpRequest
 from numpy.typing import NDArray
 
+from mining.ranking.sources import Source
 from recommendations import store
 from recommendations.admin.wording import percent
 from recommendations.host import availability
-from recommendations.host.settings import config
 from recommendations.models import RuleKey
-from recommendations.serving.pages import compose
-from recommendations.serving.records import Options, Page, Source, Subject
+from recommendations.serving.compose import compose
+from recommendations.serving.options import Options, Subject
+from recommendations.serving.page import Filled
+from recommendations.serving.shelves import SHELVES
 
 PAGES_READ = 300
 MOST_LISTED = 10
@@ -47,10 +49,16 @@ def on_sale(request: HttpRequest, run: store.StoredRun) -> OnSale:
     return OnSale([keys[place] for place in ranks.tolist()], orders[ranks], sizes[ranks] > 0)
 
 
-def pages(request: HttpRequest, carts: Sequence[Sequence[str]], **options: Any) -> list[Page]:
-    """For a shopper with no earlier orders."""
-    settings = Options(config().list_length, as_shopper(request), for_staff=True, bundle=True, **options)
-    return compose([Subject(cart) for cart in carts], settings) if carts else []
+def pages(
+    request: HttpRequest,
+    carts: Sequence[Sequence[str]],
+    sources: Collection[str] | None = None,
+    **options: Any,
+) -> list[list[Filled]]:
+    """The bundle and the list of each product or cart, for a shopper with no earlier orders."""
+    shelves = [SHELVES["bought_together"], SHELVES["also_bought"].narrowed(sources=sources)]
+    settings = Options(as_shopper(request), for_staff=True, **options)
+    return compose([Subject(cart) for cart in carts], shelves, settings) if carts else []
 
 
 def most_suggested(request: HttpRequest) -> dict[str, Any]:
@@ -58,9 +66,9 @@ def most_suggested(request: HttpRequest) -> dict[str, Any]:
     keys = on_sale(request, live).keys if (live := store.live()) else []
     count = min(len(keys), PAGES_READ)
     sample = pages(request, [[keys[place * len(keys) // count]] for place in range(count)])
-    entries = [entry for page in sample for entry in (*page.bundle, *page.entries)]
+    entries = [entry for page in sample for shelf in page for entry in shelf.entries]
     products = {entry.key: entry.product for entry in entries}
-    fillers = Counter(entry.key for entry in entries if entry.why.source == Source.POPULAR)
+    fillers = Counter(entry.key for entry in entries if entry.source == Source.POPULAR)
     rows = [
         {
             "key": key,

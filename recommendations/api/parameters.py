@@ -13,16 +13,22 @@ from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from recommendations.host import filters
-from recommendations.host.keys import BadProduct, key_of
+from mining.ranking.sources import Source
+from recommendations.host import filters, ids
+from recommendations.host.keys import BadProduct
 from recommendations.host.settings import config
-from recommendations.serving.records import Source
+from recommendations.models.fields import KEY_LENGTH
+from recommendations.serving.shelves import LIST_SOURCES, SHELVES, page_names
 
 DEFAULT_LIMIT = 10
 MAX_LIMIT = 50
+MAX_OFFSET = 500
 MAX_PRODUCTS = 100
 # A closed list: anyone may ask for tokens, and each placement is a row in the merchant's report.
-PLACEMENTS = ("product", "cart", "listing", "email", "home", "bundle", "bestsellers", "for_you", "buy_again")
+PLACEMENTS = (
+    *("product", "cart", "listing", "email", "home", "bundle"),
+    *(name for name in SHELVES if name not in ("also_bought", "bought_together")),
+)
 
 Fields = dict[str, serializers.Field[Any, Any, Any, Any]]
 
@@ -59,31 +65,53 @@ class Count(serializers.IntegerField):
         return dictionary.get(self.field_name, serializers.empty)  # so that an empty value is refused
 
 
-def _keys(given: list[str]) -> list[str]:
-    return list(dict.fromkeys(map(key_of, given)))
+def _ids(given: list[str]) -> list[str]:
+    """Each product once. This only checks the ids: finding their keys may take a query."""
+    return list({ids.value_in(each): each for each in given}.values())
 
 
-def _products(**options: Any) -> Repeated:
-    return Repeated(_keys, help_text="A product's primary key. Repeat it for several.", **options)
+def _one_id(given: list[str]) -> list[str]:
+    if len(found := _ids(given)) > 1:
+        raise serializers.ValidationError(gettext("Give only one product."))
+    return found
+
+
+def _offset() -> serializers.IntegerField:
+    help_text = "How many of the list's first products to skip."
+    return serializers.IntegerField(required=False, min_value=0, max_value=MAX_OFFSET, help_text=help_text)
+
+
+def _products(help_text: str = "A product's id. Repeat it for several.", **options: Any) -> Repeated:
+    return Repeated(_ids, help_text=help_text, **options)
+
+
+def _categories(given: list[str]) -> list[Any]:
+    return [filters.value_for(str(config().category_field), each) for each in given]
+
+
+def _flag(help_text: str) -> serializers.BooleanField:
+    return serializers.BooleanField(required=False, allow_null=True, help_text=help_text)
 
 
 class Parameters(serializers.Serializer[Any]):
-    """Those of every endpoint. The host's FILTERS and `category` come out together, as `where`."""
+    """Those of every endpoint. The host's FILTERS come out together, as `where`."""
 
-    exclude = Repeated(_keys, help_text="A product to leave out. Repeat it for several.")
+    exclude = _products("A product to leave out. Repeat it for several.")
+    channel = serializers.CharField(
+        required=False, max_length=KEY_LENGTH, help_text="The sales channel: a value of CHANNEL_FIELD."
+    )
     placement = serializers.ChoiceField(PLACEMENTS, required=False, help_text="Adds tracking tokens.")
 
     def get_fields(self) -> Fields:
         settings = config()
         fields = super().get_fields()
-        lookups = dict(settings.filters)
         if settings.category_field:
-            lookups["category"] = settings.category_field
-            fields["other_categories"] = serializers.BooleanField(
-                required=False, allow_null=True, help_text="Nothing from the given products' own categories."
+            fields["category"] = Repeated(
+                _categories, help_text="Only this category and those below it. Repeat it for any of several."
             )
+            fields["other_categories"] = _flag("Nothing from the given products' own categories.")
             fields["per_category"] = Count(required=False, help_text="The most from any one category.")
-        for name, lookup in lookups.items():
+        for name, lookup in settings.filters.items():
             only = "Only products that match. Repeat it for any of several values."
             fields[name] = Repeated(partial(filters.condition, lookup), help_text=only)
         return fields
@@ -104,18 +132,47 @@ class BundleParameters(Parameters):
     product = _products(required=True, allow_empty=False)
 
 
-class ListParameters(Parameters):
+class ShopperParameters(Parameters):
     product = _products()
+    personal = _flag("Use the orders of the authenticated user.")
+    viewed = _products("A product that the shopper has viewed. Repeat it for several, the latest first.")
+    variety = _flag("False allows a run of similarly named products.")
+
+
+class ListParameters(ShopperParameters):
     limit = Count(default=DEFAULT_LIMIT)
+    offset = _offset()
     source = Repeated(  # type: ignore[assignment]
-        frozenset, list(map(str, Source)), help_text="Only these sources. Repeat it for several."
+        frozenset,
+        [each.value for each in Source if each in LIST_SOURCES],
+        help_text="Only these sources. Repeat it for several.",
     )
-    personal = serializers.BooleanField(
-        required=False, allow_null=True, help_text="Use the orders of the authenticated user."
+
+
+class SimilarParameters(Parameters):
+    product = Repeated(_one_id, required=True, allow_empty=False, help_text="The product's id.")
+    limit = Count(default=DEFAULT_LIMIT)
+    offset = _offset()
+
+
+class PageParameters(ShopperParameters):
+    """Either a page of PAGES, or the shelves to make one of."""
+
+    shelf = Repeated(
+        lambda names: list(dict.fromkeys(names)),
+        list(SHELVES),
+        help_text="In place of a page: a shelf. Repeat it for several, in order.",
     )
-    variety = serializers.BooleanField(
-        required=False, allow_null=True, help_text="False allows a run of similarly named products."
-    )
+    limit = Count(required=False, help_text="The length of each shelf.")
+
+    def get_fields(self) -> Fields:
+        page = serializers.ChoiceField(page_names(), required=False, help_text="A page of the setting PAGES.")
+        return super().get_fields() | {"page": page}
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        if "page" in values and "shelf" in values:
+            raise serializers.ValidationError({"shelf": [gettext("Give a page or shelves, not both.")]})
+        return values
 
 
 class BatchParameters(ListParameters):

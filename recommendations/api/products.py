@@ -9,6 +9,7 @@ from django.urls import get_script_prefix, get_urlconf
 from django.utils.translation import get_language
 from rest_framework.request import Request
 
+from recommendations.host.ids import id_of
 from recommendations.host.settings import config
 
 MOST_ADDRESSES = 20_000
@@ -21,7 +22,9 @@ def represent(products: Sequence[Model], request: Request) -> Iterable[Any]:
         shown: Iterable[Any] = serializer(products, many=True, context={"request": request}).data
         return shown
     site = request.META.get("HTTP_HOST"), get_language(), get_script_prefix(), get_urlconf(), time() // 60
-    return [{"id": product.pk, "name": str(product), "url": _address(product, site)} for product in products]
+    return [
+        {"id": id_of(product), "name": str(product), "url": _address(product, site)} for product in products
+    ]
 
 
 def _address(product: Any, site: tuple[Any, ...]) -> str | None:

@@ -11,18 +11,19 @@ from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
 from rest_framework.settings import api_settings
 
+from mining.ranking.sources import Source
 from recommendations.api.parameters import Fields, Parameters
-from recommendations.host.keys import key_field
+from recommendations.host.ids import id_field
 from recommendations.host.settings import config
-from recommendations.serving.records import Source
 
 View = TypeVar("View", bound=Callable[..., Any])
 
 
 def product_id() -> serializers.Field[Any, Any, Any, Any]:
-    if isinstance(key_field(), IntegerField):
+    column = None if config().id_converter else id_field()
+    if isinstance(column, IntegerField):
         return serializers.IntegerField()
-    return serializers.UUIDField() if isinstance(key_field(), UUIDField) else serializers.CharField()
+    return serializers.UUIDField() if isinstance(column, UUIDField) else serializers.CharField()
 
 
 class SuggestedProductSerializer(serializers.Serializer[Any]):
@@ -63,6 +64,21 @@ class BundleSerializer(serializers.Serializer[Any]):
     def get_fields(self) -> Fields:
         product = config().serializer or SuggestedProductSerializer
         return {"given": product(many=True), "results": SuggestionSerializer(many=True)}
+
+
+class ShelfSerializer(serializers.Serializer[Any]):
+    def get_fields(self) -> Fields:
+        product = config().serializer or SuggestedProductSerializer
+        return {
+            "shelf": serializers.CharField(),
+            "heading": serializers.CharField(),
+            "given": product(many=True),
+            "results": SuggestionSerializer(many=True),
+        }
+
+
+class PageSerializer(serializers.Serializer[Any]):
+    shelves = ShelfSerializer(many=True)
 
 
 BAD_REQUEST = OpenApiResponse(

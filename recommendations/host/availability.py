@@ -1,33 +1,42 @@
 """Ask the host, live, which products may be shown."""
 
-from collections.abc import Collection, Set
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from functools import cache
+from inspect import signature
+from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
-from django.db import NotSupportedError, connections, router
-from django.db.models import Model, Q, QuerySet
+from django.db import NotSupportedError, connections
+from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 
+from recommendations.host.caching import uncached
+from recommendations.host.catalogue import without_variants
 from recommendations.host.keys import by_key, is_product_class, key_field
 from recommendations.host.settings import config
 from recommendations.host.undocumented import has_distinct_on
 from recommendations.models import Publication
 from recommendations.store.expressions import KeyIn, among
 
-UNSEEN = ""  # the guess at a name that was never read: available, and like no other
-REMEMBERED_NAMES = 200_000
+FEW_PRODUCTS = 100  # it is quicker to read so many than to list their keys first
 _VERSION = {"alsobought_version": f"SELECT version FROM {Publication._meta.db_table}"}
 
 
-def allowed(request: HttpRequest | None) -> QuerySet[Any]:
+def allowed(request: HttpRequest | None, channel: str | None = None) -> QuerySet[Any]:
     """The host's AVAILABLE_PRODUCTS, in no order and fit to be filtered."""
-    products = config().available(request)
+    available: Any = config().available
+    products = available(request, channel=channel) if takes_channel(available) else available(request)
     if isinstance(products, QuerySet) and is_product_class(products.model):
         with suppress(TypeError):  # a slice can be neither ordered nor filtered
-            return _filterable(products)
+            return uncached(_filterable(products))
     wanted = f"an unsliced queryset of {config().product_class._meta.label}"
     raise ImproperlyConfigured(f"RECOMMENDATIONS['AVAILABLE_PRODUCTS'] must return {wanted}.")
+
+
+@cache
+def takes_channel(available: Callable[..., Any]) -> bool:
+    return "channel" in signature(available).parameters
 
 
 def _filterable(products: QuerySet[Any]) -> QuerySet[Any]:
@@ -39,115 +48,72 @@ def _filterable(products: QuerySet[Any]) -> QuerySet[Any]:
         return QuerySet(products.model, using=products.db).filter(pk__in=products.values("pk")).order_by()
 
 
-def available_keys(request: HttpRequest | None, keys: Collection[str]) -> set[str]:
+def available_keys(
+    request: HttpRequest | None, keys: Collection[str], channel: str | None = None
+) -> set[str]:
     """Those of `keys` that may be shown, without fetching the products."""
-    return set(_keys(allowed(request).filter(KeyIn("pk", list(keys))))) if keys else set()
+    return set(_keys(allowed(request, channel).filter(KeyIn("pk", list(keys))))) if keys else set()
 
 
-class Products:
-    """A queryset of available products, read for one call as they are asked for.
+class AvailableProducts:
+    """The products that one lookup has found on sale. Each is read at most once, and many in one query."""
 
-    `last_names` outlives the call. It holds each product's name when it was last asked about, or None if
-    it was not available then.
-    """
-
-    def __init__(self, queryset: QuerySet[Any], last_names: dict[str, str | None]) -> None:
-        self._queryset, self._last_names = queryset, last_names
+    def __init__(self, queryset: QuerySet[Any], with_version: bool = False) -> None:
+        """`with_version` has the first query fetch the publication's version too, which saves a query."""
+        self._queryset, self._with_version = queryset, with_version
         self.found: dict[str, Model] = {}
-        self.version: str | None = None  # of the publication, if a query could bring it along
-        self._names: dict[str, str | None] = {}
-        self._has_all = False
+        self.version: str | None = None
+        self.has_all = False  # whether every product on sale is in `found`
+        self._asked: set[str] = set()
+        self._first: list[str] | None = None
+        self._listings: dict[int | None, list[str]] = {}
 
-    def name(self, key: str) -> str | None:
-        """None if it is not available. Only a guess until the product has been read."""
-        if self._has_all or key in self._names:
-            return self._names.get(key)
-        return self._last_names.get(key, UNSEEN)
+    def has_read(self, key: str) -> bool:
+        return self.has_all or key in self._asked
 
-    def confirms(self, names: dict[str, str | None]) -> bool:
-        """Whether all of these have been read, and are as given."""
-        return names.items() <= self._names.items()
-
-    def read(self, keys: Set[str]) -> None:
-        if not (keys := keys - self._names.keys()):
+    def read(self, keys: Iterable[str]) -> None:
+        if self.has_all or not (unread := set(keys) - self._asked):
             return
-        self._names.update(dict.fromkeys(keys))
-        if not self._has_all:
-            db, meta = connections[self._queryset.db], self._queryset.model._meta
-            column = f"{db.ops.quote_name(meta.db_table)}.{db.ops.quote_name(meta.pk.column)}"
-            condition, values = among(column, key_field(), list(keys), db)
-            self._fetch([condition], values)
-        self._remember()
+        self._asked |= unread
+        db, meta = connections[self._queryset.db], self._queryset.model._meta
+        column = f"{db.ops.quote_name(meta.db_table)}.{db.ops.quote_name(meta.pk.column)}"
+        condition, values = among(column, key_field(), list(unread), db)
+        self._fetch(self._selected([condition], values))
 
-    def read_all(self, most: int) -> None:
-        """If there are fewer products than this, no further query is needed."""
-        self._has_all = self._fetch([], [], most) < most
-        self._remember()
+    def read_first(self) -> list[str]:
+        """Read the first few products by primary key. In a very small shop, nothing is then left to ask."""
+        if self._first is None:
+            products = without_variants(self._selected([], [])).order_by("pk")[:FEW_PRODUCTS]
+            found = self._fetch(products)
+            self._first, self.has_all = list(by_key(found)), len(found) < FEW_PRODUCTS
+            self._asked.update(self._first)
+        return self._first
 
-    def first_keys(self, most: int) -> list[str]:
-        if self._has_all:
-            return sorted(self.found, key=key_field().to_python)[:most]
-        return _keys(self._queryset.order_by("pk").distinct(), most)
+    def keys(self, most: int | None = None) -> list[str]:
+        """The keys of the products on sale, in the order of their primary keys. The products are not read."""
+        if self.has_all:
+            return self.read_first()[:most]
+        if most not in self._listings:
+            self._listings[most] = _keys(without_variants(self._queryset).order_by("pk").distinct(), most)
+        return self._listings[most]
 
-    def keys_among(self, keys: list[str]) -> list[str]:
-        return _keys(self._queryset.filter(KeyIn("pk", keys))) if keys else []
+    def all_keys(self) -> Iterator[str]:
+        """As `keys`, but a large catalogue is listed only if its first products are not enough."""
+        first = self.read_first()
+        yield from first
+        yield from self.keys()[len(first) :]
 
-    def _fetch(self, conditions: list[str], values: list[Any], most: int = 0) -> int:
-        """By `extra`, since `filter` and `annotate` would make a whole lookup a tenth slower."""
-        with_version = self.version is None and self._queryset.db == router.db_for_read(Publication)
-        products = self._queryset.extra(_VERSION if with_version else None, conditions, values)
-        found = list(products[:most] if most else products)
-        if with_version and found:
+    def _selected(self, conditions: list[str], values: list[Any]) -> QuerySet[Any]:
+        """By `extra`, because `filter` and `annotate` would add a fifth to a whole lookup."""
+        version = _VERSION if self._with_version and self.version is None else None
+        return self._queryset.extra(version, conditions, values)
+
+    def _fetch(self, products: QuerySet[Any]) -> list[Any]:
+        found = list(products)
+        if found and self._with_version and self.version is None:
             self.version = found[0].alsobought_version or ""
-        for key, product in by_key(found).items():
-            self.found[key], self._names[key] = product, str(product)
-        return len(found)
-
-    def _remember(self) -> None:
-        if len(self._last_names) > REMEMBERED_NAMES:
-            self._last_names.clear()
-        self._last_names.update(self._names)
-
-
-class Names(NamedTuple):
-    """Of the products that had a part in a list, by key; None for what is unavailable."""
-
-    offered: dict[str, str | None]  # candidates
-    mentioned: dict[str, str | None]  # the given products, and those that reasons name
-
-
-class Available:
-    """What one call may suggest, and what its reasons may name. They differ only with `where`."""
-
-    def __init__(
-        self, request: HttpRequest | None, where: Q | None, last_names: dict[str, str | None]
-    ) -> None:
-        products = allowed(request)
-        self.mentioned = Products(products, last_names)
-        self.offered = Products(products.filter(where), {}) if where else self.mentioned
-
-    def version(self) -> str:
-        """That of the publication. It takes no query if one for products could bring it along."""
-        for products in (self.offered, self.mentioned):
-            if products.version is not None:
-                return products.version
-        return Publication.objects.values_list("version", flat=True).first() or ""
-
-    def expects(self, names: Names) -> bool:
-        """Whether these are what is known or guessed of the products."""
-        both = zip((self.offered, self.mentioned), names, strict=True)
-        return all(products.name(key) == name for products, some in both for key, name in some.items())
-
-    def confirms(self, names: Names) -> bool:
-        return self.offered.confirms(names.offered) and self.mentioned.confirms(names.mentioned)
-
-    def read(self, offered: Set[str], mentioned: Set[str]) -> None:
-        """One query; two with `where`."""
-        if self.offered is self.mentioned:
-            self.offered.read(offered | mentioned)
-        else:
-            self.offered.read(offered)
-            self.mentioned.read(mentioned)
+        self.found.update(by_key(found))
+        return found
 
 
 def _keys(products: QuerySet[Any], most: int | None = None) -> list[str]:

@@ -2,29 +2,24 @@
 
 from collections.abc import Collection, Hashable, Iterable
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 from cachetools import TTLCache
 from django.db import connections, router
-from django.db.models import Model
+from django.db.models import Model, QuerySet
 
+from recommendations.host.caching import uncached
 from recommendations.host.keys import by_key, key_of
 from recommendations.host.settings import config
 from recommendations.store.expressions import KeyIn
 
-
-class Facts(NamedTuple):
-    key: str  # the product's own or, for a variant, its parent's
-    categories: frozenset[str] = frozenset()
-
-
-_facts: TTLCache[tuple[Hashable, str], Facts] = TTLCache(maxsize=100_000, ttl=300)
+_parents: TTLCache[tuple[Hashable, str], str] = TTLCache(maxsize=100_000, ttl=300)
 _lock = Lock()
 
 
 def database_of(model: type[Model]) -> Hashable:
-    """Where this request reads a model. Every cache of the process is kept apart by it."""
-    alias = router.db_for_read(model)
+    """The database that holds a model for this request. Every cache of the process is kept apart by it."""
+    alias = router.db_for_write(model)
     entry = connections[alias].settings_dict
     return alias, entry["HOST"], entry["PORT"], entry["NAME"]
 
@@ -36,52 +31,59 @@ def products(keys: Iterable[str]) -> dict[str, Model]:
 
 
 def rolled_up(given: Iterable[Any]) -> list[str]:
-    """The key that each product's rules are found under: for a variant, its parent's."""
+    """The key that each product's rules are found under: for a variant, its parent's.
+
+    A variant hardly ever gets another parent, so the answer is remembered for five minutes.
+    """
     keys = list(map(key_of, given))
-    if not config().parent_paths:
+    if not keys or not config().parent_paths:
         return keys
-    known = _remembered(keys)
-    return [known[key].key for key in keys]
+    database = database_of(config().product_class)
+    with _lock, _parents.timer:
+        known = {key: parent for key in keys if (parent := _parents.get((database, key)))}
+    if missing := [key for key in keys if key not in known]:
+        found = _read_parents(missing)
+        with _lock, _parents.timer:
+            _parents.update({(database, key): parent for key, parent in found.items()})
+        known |= found
+    return [known.get(key, key) for key in keys]
+
+
+def without_variants(products: QuerySet[Any]) -> QuerySet[Any]:
+    """A variant is never suggested: its parent is."""
+    parents = config().parent_paths
+    return products.filter(**{f"{path}__isnull": True for path in parents}) if parents else products
 
 
 def categories(keys: Collection[str]) -> dict[str, frozenset[str]]:
-    """All the categories of each product, as text."""
-    if not config().category_field:
-        return dict.fromkeys(keys, frozenset())
-    return {key: facts.categories for key, facts in _remembered(keys).items()}
+    """All the categories of each product, as text. A variant has its parent's."""
+    settings = config()
+    found = dict.fromkeys(keys, frozenset[str]())
+    if not settings.category_field or not keys:
+        return found
+    paths = [
+        *(f"{parent}__{settings.category_field}" for parent in settings.parent_paths),
+        settings.category_field,
+    ]
+    for key, *values in _rows(list(keys), paths):  # a row for each of a product's categories
+        own = [str(value) for value in values if value not in (None, "")][:1]
+        found[str(key)] = found.get(str(key), frozenset()).union(own)
+    return found
 
 
 def forget() -> None:
     with _lock:
-        _facts.clear()
+        _parents.clear()
 
 
-def _remembered(keys: Collection[str]) -> dict[str, Facts]:
-    """Each product's parent and categories, at most five minutes old."""
-    if not keys:
-        return {}
-    database = database_of(config().product_class)
-    with _lock, _facts.timer:
-        known = {key: facts for key in keys if (facts := _facts.get((database, key)))}
-    if missing := [key for key in keys if key not in known]:
-        found = {key: Facts(key) for key in missing} | _read(missing)
-        with _lock, _facts.timer:
-            _facts.update({(database, key): facts for key, facts in found.items()})
-        known |= found
-    return known
+def _read_parents(keys: list[str]) -> dict[str, str]:
+    return {
+        str(key): str(next((parent for parent in parents if parent is not None), key))
+        for key, *parents in _rows(keys, config().parent_paths)
+    }
 
 
-def _read(keys: list[str]) -> dict[str, Facts]:
-    settings = config()
-    owners = [*settings.parent_paths, "pk"]
-    prefixes = [*(f"{path}__" for path in settings.parent_paths), ""]
-    paths = [prefix + settings.category_field for prefix in prefixes] if settings.category_field else []
-    # What is remembered serves every request, so it must not depend on what a manager hides from this one.
-    rows = settings.product_class._base_manager.filter(KeyIn("pk", keys)).order_by()
-    found: dict[str, Facts] = {}
-    for row in rows.values(*owners, *paths):  # a row for each of a product's categories
-        owner = next(str(row[path]) for path in owners if row[path] is not None)
-        own = [str(row[path]) for path in paths if row[path] not in (None, "")][:1]
-        key = str(row["pk"])
-        found[key] = Facts(owner, found.get(key, Facts(key)).categories.union(own))
-    return found
+def _rows(keys: list[str], paths: list[str]) -> QuerySet[Any]:
+    """From the base manager, because the default one may hide products from this request."""
+    rows = config().product_class._base_manager.filter(KeyIn("pk", keys)).order_by()
+    return uncached(rows.values_list("pk", *paths))

@@ -1,14 +1,16 @@
 """The host's categories. A category's key is the value of CATEGORY_FIELD, as text."""
 
-from collections.abc import Container
+import json
+from collections.abc import Container, Iterable
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Model
+from django.db.models import F, Field, Model, OuterRef, Q, Subquery
+from django.db.models.expressions import Combinable
 
-from recommendations.host.paths import field_at, own_fields
+from recommendations.host.paths import field_at, fields_along, own_fields
 from recommendations.host.settings import config
-from recommendations.store.expressions import KeyIn, stored_field
+from recommendations.store.expressions import JsonArray, KeyIn, stored_field
 
 
 def key_of(category: Any) -> str:
@@ -16,6 +18,40 @@ def key_of(category: Any) -> str:
     if isinstance(category, Model) and (path := config().category_field):
         category = getattr(category, stored_field(field_at(config().product_class, path)).attname)
     return str(getattr(category, "pk", category))
+
+
+def within(keys: Iterable[str]) -> Q:
+    """The condition that a product is in one of these categories, or in a category below one.
+
+    It is a subquery, so that a caller's own condition on a many-to-many field may ask for another category.
+    """
+    wanted = set[str]().union(*map(with_descendants, keys))
+    members = config().product_class._base_manager.filter(Q((f"{config().category_field}__in", wanted)))
+    return Q(pk__in=members.values("pk"))
+
+
+def expression() -> Combinable:
+    """What to annotate products with, so that `from_annotation` can tell their categories."""
+    model, path = config().product_class, str(config().category_field)
+    if not _is_many():
+        return F(path)
+    return Subquery(model._base_manager.filter(pk=OuterRef("pk")).order_by().values_list(JsonArray(F(path))))
+
+
+def from_annotation(value: Any) -> frozenset[str]:
+    if not _is_many():
+        return frozenset(() if value in (None, "") else [str(value)])
+    to_python = _column().to_python
+    return frozenset(str(to_python(each)) for each in json.loads(value or "[]") if each not in (None, ""))
+
+
+def _is_many() -> bool:
+    hops = fields_along(config().product_class, str(config().category_field))
+    return any(hop.many_to_many or hop.one_to_many for hop in hops)
+
+
+def _column() -> "Field[Any, Any]":
+    return stored_field(field_at(config().product_class, str(config().category_field)))
 
 
 def names(keys: Container[str] | None = None) -> dict[str, str]:

@@ -18,6 +18,7 @@ from django.utils.module_loading import import_string
 
 from mining.ranking.options import Options
 from recommendations.host import filters
+from recommendations.host.availability import takes_channel
 from recommendations.host.paths import field_at, fields_along, generic_relation, own_fields
 from recommendations.host.settings import MINING_SETTINGS, OWN_SETTINGS, Config, config
 from recommendations.models import DailyTotal
@@ -130,7 +131,8 @@ def _check_details(given: Config, errors: _Errors) -> None:
         "products that may be shown. There is no default, which could publish drafts."
     )
     with errors.of("AVAILABLE_PRODUCTS", 10, hint):
-        signature(given.available).bind(None)
+        arguments = {"channel": None} if takes_channel(given.available) else {}
+        signature(given.available).bind(None, **arguments)
     with errors.of("CATEGORY_FIELD", 11, 'Give the ORM path from a product to its category: "category".'):
         if given.category_field is not None:
             _column(given.product_class, given.category_field, several=True)
@@ -187,6 +189,9 @@ def _check_catalogue(given: Config, errors: _Errors) -> None:
         if given.price_field is not None:
             column = _column(given.product_class, given.price_field, several=True)
             _need(isinstance(column, DecimalField | FloatField | IntegerField), "it is not a number")
+    with errors.of("ADDED_FIELD", 34, 'Give the ORM path from a product to a date, such as "published_at".'):
+        if given.added_field is not None:
+            _need(isinstance(_column(given.product_class, given.added_field), DateField))
     with errors.of("CHANNEL_FIELD", 53, 'Give the ORM path from a line to its channel: "order__channel".'):
         if given.channel_field is not None:
             _need(not given.line_source, "it needs LINE_MODEL")

@@ -22,6 +22,7 @@ LOOKUPS = frozenset(
 RESERVED = frozenset(
     {"product", "limit", "source", "exclude", "personal", "placement", "shelf", "format"}
     | {"category", "per_category", "other_categories", "variety"}
+    | {"page", "offset", "channel", "viewed", "remember"}
 )
 
 
@@ -31,7 +32,7 @@ def column_of(lookup: str) -> "Field[Any, Any]":
     return stored_field(column)
 
 
-def _value_for(lookup: str, text: str) -> Any:
+def value_for(lookup: str, text: str) -> Any:
     """Raises Django's `ValidationError` for text that the field could not hold."""
     column = column_of(lookup)
     value = column.to_python(text.capitalize() if isinstance(column, BooleanField) else text)
@@ -43,6 +44,6 @@ def _value_for(lookup: str, text: str) -> Any:
 
 def condition(lookup: str, texts: Sequence[str]) -> Q:
     """A product may match any one of several values."""
-    values = [_value_for(lookup, text) for text in texts]
+    values = [value_for(lookup, text) for text in texts]
     choices = [values] if lookup.endswith("__in") else values
     return reduce(or_, (Q((lookup, each)) for each in choices), Q())

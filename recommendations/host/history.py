@@ -3,29 +3,23 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, reduce
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from inspect import signature
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ImproperlyConfigured
-from django.core.signals import setting_changed
-from django.db import connections
-from django.db.models import F, FloatField, Manager, Model, OuterRef, Q, QuerySet, Subquery, Value, Window
-from django.db.models.expressions import RawSQL
+from django.db.models import F, FloatField, Model, OuterRef, Q, QuerySet, Subquery, Value, Window
 from django.db.models.functions import RowNumber
-from django.dispatch import receiver
 
 from mining.ranking.history import MOST_LINES, MOST_ORDERS
+from recommendations.host.caching import uncached
 from recommendations.host.conditions import of_lines_and_orders
 from recommendations.host.keys import key_field, key_in, key_of
 from recommendations.host.lines import as_seconds, counted_lines, product_key
 from recommendations.host.paths import field_at
 from recommendations.host.settings import config
 from recommendations.store.expressions import JsonArray, KeyIn, Seconds, stored_field
-
-_CUSTOMER = "alsobought:customer"  # stands for the customer among the parameters of a kept statement
-_statements: dict[str, tuple[str, Sequence[Any]]] = {}  # by database
 
 Row = Sequence[Any]  # customer, order, time, and a product or a JSON array of them
 
@@ -74,44 +68,31 @@ def recent_orders(customers: Sequence[Any]) -> list[list[Order]]:
     if config().source:
         return [_orders(_source_rows(customer)) for customer in customers]
     keys = list(map(_customer_key, customers))
-    if len(set(keys)) == 1:
-        return [_orders(_rows_of_one(keys[0]))] * len(keys)
+    distinct = list(set(keys))
+    if len(distinct) == 1:
+        return [_orders(uncached(_recent_rows(keys[0])))] * len(keys)
     rows: defaultdict[str, list[Row]] = defaultdict(list)
-    for row in _recent_rows(list(set(keys))):
+    for row in uncached(_recent_rows(distinct)):
         rows[str(row[0])].append(row)
     return [_orders(rows[key]) for key in keys]
 
 
-def _rows_of_one(customer: str) -> Iterable[Row]:
-    """Building the query would take as long as the rest of a lookup, so its statement is kept."""
+def may_have_older(orders: Sequence[Order]) -> bool:
+    """Whether `recent_orders` may have left out some of this customer's orders."""
+    return len(orders) >= MOST_ORDERS or sum(len(order.products) for order in orders) >= MOST_LINES
+
+
+def ever_bought(customers: Sequence[Any]) -> list[set[str]]:
+    """The keys of all the products that each customer has ordered, in one query."""
     settings = config()
-    manager = settings.line_class._default_manager
-    if type(manager).get_queryset is not Manager.get_queryset:  # its lines may depend on the request
-        return list(_recent_rows(customer))
-    db = connections[settings.database or manager.db]
-    column = stored_field(field_at(settings.line_class, str(settings.customer_field)))
-    value = column.get_db_prep_value(column.to_python(customer), db)
-
-    def bound(values: Sequence[Any]) -> list[Any]:
-        return [value if each is _CUSTOMER else each for each in values]
-
-    def keep(execute: Any, sql: str, values: Any, *rest: Any) -> Any:
-        if values and _CUSTOMER in values:
-            _statements[db.alias], values = (sql, values), bound(values)
-        return execute(sql, values, *rest)
-
-    if statement := _statements.get(db.alias):
-        with db.cursor() as cursor:
-            cursor.execute(statement[0], bound(statement[1]))
-            return list(cursor.fetchall())
-    with db.execute_wrapper(keep):
-        return list(_recent_rows(RawSQL("%s", [_CUSTOMER])).using(db.alias))
-
-
-@receiver(setting_changed)
-def _forget(**kwargs: Any) -> None:
-    _statements.clear()
-    _order_paths.cache_clear()
+    if settings.source or not customers:
+        return [{row[3] for row in _source_rows(customer)} for customer in customers]
+    keys, path = list(map(_customer_key, customers)), str(settings.customer_field)
+    lines = counted_lines(settings.database).filter(KeyIn(path, keys))
+    bought: defaultdict[str, set[str]] = defaultdict(set)
+    for customer, product in uncached(lines.values_list(path, product_key()).distinct()):
+        bought[str(customer)].update(_keys([product]))
+    return [bought[key] for key in keys]
 
 
 def _recent_rows(customers: Any) -> QuerySet[Any]:
@@ -129,7 +110,6 @@ def _recent_rows(customers: Any) -> QuerySet[Any]:
     return rows if isinstance(customers, list) else rows[:MOST_LINES]
 
 
-@cache
 def _order_paths() -> tuple[type[Model], str, str | None] | None:
     """The model of orders, and its paths to the customer and the time; None unless it holds both."""
     settings = config()
@@ -187,27 +167,20 @@ def _source_rows(customer: Any) -> Sequence[Row]:
 
 
 def _orders(rows: Iterable[Row]) -> list[Order]:
-    """From rows that are newest first."""
+    """From rows that are newest first. At most MOST_LINES lines are kept."""
     orders: dict[Any, Order] = {}
-    primary_key, room, by_order = key_field().to_python, MOST_LINES, bool(_order_paths())
-    for _, order, placed, found in rows:
-        if order is None or found is None:
+    lines_left, row_for_each_order = MOST_LINES, bool(_order_paths())
+    for _, order, placed, products in rows:
+        if order is None or products is None:
             continue
-        if keys := (_parsed_keys(found, primary_key) if by_order else _keys([found], primary_key))[:room]:
-            if order in orders:
-                orders[order].products.extend(keys)
-            else:
-                orders[order] = Order(keys, -math.inf if placed is None else placed)
-            if not (room := room - len(keys)):
+        if keys := _keys(json.loads(products) if row_for_each_order else [products])[:lines_left]:
+            orders.setdefault(order, Order([], -math.inf if placed is None else placed)).products.extend(keys)
+            lines_left -= len(keys)
+            if not lines_left:
                 break
     return list(orders.values())[::-1]
 
 
-def _parsed_keys(array: str, primary_key: Callable[[Any], Any]) -> list[str]:
-    """Whole numbers are keys as they stand."""
-    inside = array[1:-1]
-    return inside.split(",") if inside.replace(",", "").isdigit() else _keys(json.loads(array), primary_key)
-
-
-def _keys(products: Iterable[Any], primary_key: Callable[[Any], Any]) -> list[str]:
+def _keys(products: Iterable[Any]) -> list[str]:
+    primary_key = key_field().to_python
     return [str(primary_key(product)) for product in products if product is not None]

@@ -59,6 +59,11 @@ def value_in(given: Any) -> str:
     return value
 
 
+def canonical(given: Any) -> Any:
+    """An id that a caller sent, as the API itself writes it. This takes no query."""
+    return _as_id(id_field().to_python(value_in(given)))
+
+
 def _as_id(value: Any) -> Any:
     if value is None or value == "":
         return None

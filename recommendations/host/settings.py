@@ -42,6 +42,7 @@ class Config:
     text_fields: Sequence[str] | None = None
     price_field: str | None = None
     margin_field: str | Combinable | None = None
+    added_field: str | None = None
     search_fields: Sequence[str] | None = None
     product_serializer: str | None = None
     product_id_field: str | None = None
@@ -54,6 +55,7 @@ class Config:
     shards: int = 1
     approve_first: bool = False
     list_length: int = 4
+    pages: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     filters: Mapping[str, str] = field(default_factory=dict)
     track: bool = False
     consent: str | None = None

@@ -1,21 +1,30 @@
 """Between a caller's products and `compose`'s keys."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ImproperlyConfigured
 from django.db.models import Model, Q
 
+from mining.ranking.history import RECENT_PRODUCTS
+from mining.ranking.sources import Source
 from mining.validation import whole_number
-from recommendations.host import catalogue, categories
+from recommendations.host import catalogue, categories, channels
 from recommendations.host.history import is_guest
-from recommendations.host.keys import as_list, product_behind
+from recommendations.host.keys import as_list, is_several, product_behind
 from recommendations.host.privacy import others_could_see
 from recommendations.host.settings import config
+from recommendations.host.undocumented import in_cache_block
 from recommendations.serving import wording
-from recommendations.serving.pages import compose
-from recommendations.serving.records import ALL_SOURCES, Bundle, Entry, Options, Page, Source, Subject
+from recommendations.serving.candidates import Entry
+from recommendations.serving.compose import compose
+from recommendations.serving.options import Options, Subject
+from recommendations.serving.page import Filled
+from recommendations.serving.shelves import Shelf
+
+MOST_SKIPPED = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,65 +45,91 @@ class Suggestion:
         # The caller shows its own products anyway.
         if not named and all(isinstance(each, Model) for each in self.because):
             named = list(map(product_behind, self.because))
-        return wording.reason(self.entry.why, named, self.in_cart)
+        return wording.reason(self.entry.candidate, named, self.in_cart)
+
+
+class Bundle(NamedTuple):
+    given: list[Any]
+    suggested: list[Any]
 
 
 class Answer(NamedTuple):
-    page: Page
+    """One page."""
+
+    shelves: list[Filled]
     given: Mapping[str, Any]  # the caller's products, each under the key that its rules are found by
+    channel: str | None  # its key
 
     def suggestions(self, in_cart: bool = False) -> list[Suggestion]:
-        return [self.suggestion(entry, in_cart) for entry in self.page.entries]
-
-    def bundle(self) -> Bundle:
-        partners = self.page.bundle
-        return Bundle(list(partners[0].antecedent) if partners else [], [each.product for each in partners])
+        """Of all the shelves."""
+        return [self.suggestion(entry, in_cart) for shelf in self.shelves for entry in shelf.entries]
 
     def suggestion(self, entry: Entry, in_cart: bool = False) -> Suggestion:
-        why = entry.why
-        source = why.source
-        antecedent = () if why.category else why.antecedent
-        because = tuple([product for key, product in self.given.items() if key in antecedent])
-        confidence, lift = (why.confidence, why.lift) if source == Source.RULE else (None, None)
+        candidate = entry.candidate
+        because = tuple([product for key, product in self.given.items() if key in candidate.antecedent])
+        figures = candidate.score, candidate.confidence, candidate.lift
         in_cart = in_cart or len(self.given) > 1
-        return Suggestion(entry.product, source, because, why.score, confidence, lift, entry, in_cart)
+        return Suggestion(entry.product, candidate.source, because, *figures, entry, in_cart)
+
+
+def bundle_of(filled: Filled) -> Bundle:
+    partners = filled.entries
+    return Bundle(list(partners[0].antecedent) if partners else [], [each.product for each in partners])
 
 
 def look_up(
     groups: Iterable[Any],
-    customers: Iterable[Any] | None,
+    shelves: Sequence[Shelf],
+    customers: Iterable[Any] | None = None,
+    *,
+    viewed: Any = (),
     exclude: Any = (),
     category: Any = None,
-    **given: Any,
+    channel: Any = None,
+    where: Q | None = None,
+    **other_options: Any,
 ) -> list[Answer]:
-    """An answer for each product or cart. The keywords are those of `Options`."""
+    """A page of `shelves` for each product or cart. The other keywords are those of `Options`."""
     lists = list(map(as_list, groups))
     owners = [None] * len(lists) if customers is None else list(customers)
     if len(owners) != len(lists):
         raise ValueError(f"Give a customer, or None, for each of the {len(lists)} lists, not {len(owners)}.")
-    excluded = [] if exclude is None or exclude == "" else as_list(exclude)
-    keys = iter(catalogue.rolled_up([*(product for group in lists for product in group), *excluded]))
+    _validate(where, category, other_options)
+
+    # What `{% cache %}` stores for everyone must show nothing of one shopper.
+    owners = [None if is_guest(owner) or others_could_see(owner) else owner for owner in owners]
+    seen = _optional(viewed)[:RECENT_PRODUCTS]
+    seen = [] if seen and in_cache_block() else seen
+
+    keys = iter(
+        catalogue.rolled_up([*(each for group in lists for each in group), *seen, *_optional(exclude)])
+    )
     carts = [{next(keys): product for product in group} for group in lists]
-    options = Options(exclude=frozenset(keys), **given)
-    _validate(options, category)
+    viewed_keys = list(dict.fromkeys(islice(keys, len(seen))))
     if category is not None:
-        within = Q((str(config().category_field), categories.key_of(category)))
-        options = replace(options, where=within & (options.where or Q()))
+        wanted = category if is_several(category) else [category]
+        where = categories.within(map(categories.key_of, wanted)) & (where or Q())
+    options = Options(exclude=frozenset(keys), where=where, channel=channels.key_of(channel), **other_options)
     subjects = [
-        Subject(list(cart), None if is_guest(owner) or others_could_see(owner) else owner)
+        Subject(list(cart), owner, [key for key in viewed_keys if key not in cart])
         for cart, owner in zip(carts, owners, strict=True)
     ]
-    return list(map(Answer, compose(subjects, options), carts))
+    pages = compose(subjects, shelves, options) if subjects else []
+    return [Answer(page, cart, options.channel) for page, cart in zip(pages, carts, strict=True)]
 
 
-def _validate(options: Options, category: Any) -> None:
-    whole_number("limit", options.limit, at_least=0, at_most=2**31 - 1)
-    if options.per_category is not None:
-        whole_number("per_category", options.per_category)
-    if not ALL_SOURCES.issuperset(options.sources):
-        raise ValueError(f"sources must be a list of {', '.join(Source)}, not {options.sources!r}.")
-    if options.where is not None and not isinstance(options.where, Q):
-        raise ValueError(f"where must be a Q on the product model, not {options.where!r}.")
-    by_category = category is not None or options.per_category or options.other_categories
+def _optional(products: Any) -> list[Any]:
+    """A template gives empty text for a variable that the page lacks."""
+    return [] if products is None or products == "" else as_list(products)
+
+
+def _validate(where: Any, category: Any, options: Mapping[str, Any]) -> None:
+    if "offset" in options:
+        whole_number("offset", options["offset"], at_least=0, at_most=MOST_SKIPPED)
+    if options.get("per_category") is not None:
+        whole_number("per_category", options["per_category"])
+    if where is not None and not isinstance(where, Q):
+        raise ValueError(f"where must be a Q on the product model, not {where!r}.")
+    by_category = category is not None or options.get("per_category") or options.get("other_categories")
     if by_category and not config().category_field:
         raise ImproperlyConfigured("Choosing by category needs RECOMMENDATIONS['CATEGORY_FIELD'].")

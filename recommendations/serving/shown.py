@@ -47,5 +47,11 @@ class Shown:
                 shown += products
         return shown
 
+    def products_of_the_page(self) -> list[str]:
+        """The product or cart that all the earlier tags were for. A tag that takes no product obeys the
+        decisions for these, unless `{% cache %}` will store it for other pages too."""
+        places = {tag.given for tag, _ in self._tags if tag.given}
+        return sorted(*places) if len(places) == 1 and not in_cache_block() else []
+
     def add(self, tag: Tag, products: list[Model]) -> None:
         self._tags.append((tag, products))

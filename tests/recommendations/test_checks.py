@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.core.checks import run_checks
 from django.core.management import CommandError, call_command
 from django.db import connection
 
@@ -92,7 +93,7 @@ def test_counting_is_refused_where_it_would_lock_pages_out(configure, monkeypatc
 @pytest.mark.parametrize("value", [object(), -3, ["?"], "?"], ids=lambda value: type(value).__name__)
 def test_no_key_goes_unchecked(configure, key, value):
     configure(**{key: value})
-    assert any(key in error.msg for error in check_settings())
+    assert any(key in error.msg for error in run_checks(tags=["recommendations"]))
 
 
 def test_a_schema_for_each_shop_is_refused(settings, monkeypatch):

@@ -211,10 +211,12 @@ class TestApi:
     def test_it_takes_no_customer_from_the_public(self, ann, client, query):
         assert client.get(f"{API}?{query.format(ann.pk)}").status_code == 400
 
-    def test_everyone_is_a_guest_in_a_shop_without_users(self, ann, client, monkeypatch):
+    def test_a_shop_without_djangos_auth_app_has_customers_and_guests(self, ann, client, monkeypatch):
         client.force_login(ann)
         monkeypatch.setattr(apps, "is_installed", lambda name: name != "django.contrib.auth")
-        assert client.get(API, {"personal": "true", "source": "reorder"}).json() == {"results": []}
+        query = {"personal": "true", "source": "reorder"}
+        assert len(client.get(API, query).json()["results"]) == 2
+        assert Client().get(API, query).json() == {"results": []}
 
     def test_a_user_is_not_taken_for_a_customer_of_another_kind(self, ann, client, configure):
         configure(CUSTOMER_FIELD="order")

@@ -9,10 +9,8 @@ from django.db.models import Q
 from recommendations import decisions
 from recommendations.models import Decision
 from recommendations.runs.pipeline import mine
-from recommendations.serving import cache, filling, variety
-from recommendations.serving.pages import compose
+from recommendations.serving import cache, variety
 from recommendations.serving.preview import preview
-from recommendations.serving.records import Options, Subject
 from recommendations.suggestions import bundle, suggest, suggest_many
 from shop.models import Product
 from tests.recommendations.test_suggestions import names, random_orders
@@ -29,7 +27,7 @@ def skus(suggestions):
 @pytest.fixture
 def long_tail(place_orders):
     """300 products that sell alone, the first most, and three that never sold."""
-    products = place_orders([[f"q{n}"] for n in range(300) for _ in range(1 + (n < 150) + (n < 250))])
+    products = place_orders([[f"q{n}"] for n in range(300) for _ in range(1 + 2 * (n < 250) + (n < 150))])
     Product.objects.bulk_create(Product(sku=f"new{n}", name=f"new{n}") for n in range(3))
     mine()
     return products
@@ -42,25 +40,18 @@ class TestNeverShort:
         Product.objects.exclude(sku__in=["q290", "q200", "q140", "new1"]).update(stock=0)
         cache.forget()
         with django_assert_max_num_queries(11):
-            found = suggest(long_tail["q0"], 6)
+            found = suggest(long_tail["q0"], 6, sources=["rule", "popular"])
         assert names(found) == ["q140", "q200", "q290", "new1"]
-        assert [each.reason for each in found[2:]] == ["Popular in the shop", "Also in the shop"]
+        assert [each.reason for each in found[1:3]] == ["Popular in the shop", "Also in the shop"]
         with django_assert_max_num_queries(1):
-            assert suggest(long_tail["q0"], 6) == found
+            assert suggest(long_tail["q0"], 6, sources=["rule", "popular"]) == found
         assert names(suggest([], 3)) == ["q140", "q200", "q290"]
 
     def test_a_batch_needs_no_more_queries(self, long_tail, django_assert_max_num_queries):
         Product.objects.exclude(sku__in=["q290", "q200"]).update(stock=0)
         with django_assert_max_num_queries(11):
             lists = suggest_many(list(long_tail.values())[:50], 2)
-        assert {tuple(names(each)) for each in lists} == {("q200", "q290")}
-
-    def test_a_catalogue_too_large_to_list_still_gives_its_bestsellers_first(self, long_tail, monkeypatch):
-        monkeypatch.setattr(filling, "LISTINGS", [150])
-        sold_out = [each.product.pk for each in suggest([], 120)]
-        expected = names(suggest([], 130)[120:])
-        Product.objects.filter(pk__in=sold_out).update(stock=0)
-        assert names(suggest([], 10)) == expected
+        assert {frozenset(names(each)) for each in lists} == {frozenset(["q200", "q290"])}
 
     def test_namesakes_and_hidden_categories_do_not_shorten_it(self, long_tail):
         change(*(f"q{n}" for n in range(200)), name="T-shirt")
@@ -122,10 +113,7 @@ class TestNames:
         mine()
         assert names(suggest(products["box"], 6)) == [*bags[:2], "flask", "napkins", "fork", bags[2]]
         assert names(suggest(products["box"], 6, variety=False)) == bags
-        above = [products[name] for name in bags[:2]]  # as a bundle shows them
-        [page] = compose([Subject([str(products["box"].pk)])], Options(2, shown=above))
-        assert names(page.entries) == ["flask", "napkins"]
-        left_out = preview(products["box"], 4, bundle=False).left_out
+        left_out = preview("cart", [products["box"]], limit=4)[0].left_out
         assert [(str(each.entry.product), each.cause) for each in left_out] == [
             (name, "similar") for name in bags[2:]
         ]
@@ -224,7 +212,7 @@ class TestBundles:
 
 class TestPreview:
     def left_out(self, products, **options):
-        found = preview(products, **options).left_out
+        found = preview("cart", products, **options)[0].left_out
         return {str(entry.product): (cause, decision and decision.kind) for entry, cause, decision in found}
 
     def test_it_names_the_cause_and_the_decision(self, tea_shop):
@@ -244,8 +232,8 @@ class TestPreview:
 
     def test_in_a_cart_it_is_the_block_that_applies_not_the_strongest_rule(self, tea_shop):
         decisions.block(tea_shop["soap"], tea_shop["honey"])
-        [honey] = preview([tea_shop["tea"], tea_shop["soap"]]).left_out
-        assert honey.entry.why.antecedent == (str(tea_shop["tea"].pk),)
+        [honey] = preview("cart", [tea_shop["tea"], tea_shop["soap"]])[0].left_out
+        assert honey.entry.candidate.antecedent == (str(tea_shop["tea"].pk),)
         assert honey.decision == Decision.objects.get()
 
     def test_under_approve_first_it_lists_what_waits(self, tea_shop, configure):

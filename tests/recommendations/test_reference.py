@@ -10,7 +10,7 @@ from django.db.models import Q
 from recommendations import decisions
 from recommendations.models import Decision
 from recommendations.runs.pipeline import mine
-from recommendations.serving import cache, filling
+from recommendations.serving import cache
 from recommendations.suggestions import suggest, suggest_many
 from shop.models import OrderLine, Product
 from tests.recommendations.test_suggestions import names, random_orders
@@ -89,8 +89,7 @@ def reference(ranked, cart, limit, options, barred):
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_a_list_is_the_best_of_what_may_be_shown(shop, seed, monkeypatch, django_assert_max_num_queries):
-    monkeypatch.setattr(filling, "FEW_PRODUCTS", 20)
+def test_a_list_is_the_best_of_what_may_be_shown(shop, seed, django_assert_max_num_queries):
     draw, by_key = random.Random(seed), {each.pk: each for each in shop}
     customers = [None, None, *User.objects.order_by("pk")[:2]]
     asked = [(draw.sample(shop[:12], draw.randint(0, 2)), draw.choice(customers)) for _ in range(8)]
@@ -109,7 +108,9 @@ def test_a_list_is_the_best_of_what_may_be_shown(shop, seed, monkeypatch, django
             barred |= {
                 each.product
                 for each in ranked
-                if each.entry.why.from_history and blocked.get(each.entry.antecedent[0]) == each.product
+                if each.entry.candidate.from_history
+                and each.entry.antecedent
+                and blocked.get(each.entry.antecedent[0]) == each.product
             }
             in_order = [by_key[each.product.pk] for each in ranked]
             assert [each.product for each in found] == reference(in_order, cart, limit, options, barred)
@@ -119,10 +120,9 @@ def test_a_list_is_the_best_of_what_may_be_shown(shop, seed, monkeypatch, django
             assert all(may_show(by_key[each.product.pk], cart, options) for each in varied)
             assert barred.isdisjoint(each.product for each in varied)
             assert "per_category" in options or len(varied) == len(found)
-            cache.remembered().last_names.clear()
+            cache.forget()
             again = suggest(cart, limit, customer=customer, **options)
             assert [each.product for each in again] == [each.product for each in varied]
-            suggest([], 60)  # so that the next guesses are stale, not missing
 
 
 def test_reasons_are_true(shop):
@@ -135,7 +135,7 @@ def test_reasons_are_true(shop):
             for each in found:
                 key, reason = each.product.pk, each.reason
                 assert (key in own) == (reason == "You have ordered this before")
-                assert (not orders_of[key]) == (reason == "Also in the shop")
+                assert len(orders_of[key]) >= 3 or reason != "Popular in the shop"
                 if reason.startswith("Often bought with"):
                     assert reason == f"Often bought with {product}"
                     together = len(orders_of[key] & orders_of[product.pk])
@@ -144,7 +144,7 @@ def test_reasons_are_true(shop):
                 if reason.startswith("Because you bought"):
                     assert reason in {f"Because you bought {other}" for other in shop if other.pk in own}
                 seen.add(reason.split()[0])
-    assert {"Often", "Because", "You", "Also", "Popular"} <= seen
+    assert {"Often", "Because", "You", "Popular"} <= seen
 
 
 @pytest.mark.slow

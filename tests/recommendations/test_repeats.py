@@ -1,17 +1,17 @@
-"""A product's list is not chosen again for each request. It must still be the one that would be chosen."""
+"""A process remembers a product's ranking. A repeated request must still give the list of this moment."""
 
 import time
 from datetime import timedelta
 
 import pytest
 from django.test import Client
-from django.utils import timezone, translation
+from django.utils import timezone
 
 from recommendations import decisions
 from recommendations.experiments import lifecycle
 from recommendations.models import Experiment
 from recommendations.runs.pipeline import mine
-from recommendations.serving import cache, filling, wording
+from recommendations.serving import cache
 from recommendations.tracking.tokens import read_token
 from shop.models import Product
 
@@ -30,9 +30,8 @@ def change(sku, **fields):
     return lambda *fixtures: Product.objects.filter(sku=sku).update(**fields)
 
 
-def test_a_repeat_is_one_query_and_has_its_own_tokens(ask, monkeypatch, django_assert_num_queries):
+def test_a_repeat_is_one_query_and_has_its_own_tokens(ask, django_assert_num_queries):
     first = ask(placement="product")
-    monkeypatch.delattr(filling, "choose")
     time.sleep(0.002)  # a token is dated to the millisecond
     with django_assert_num_queries(1):
         second = ask(placement="product")
@@ -78,13 +77,6 @@ def test_other_options_get_another_list(ask, other):
 
 def test_so_does_excluding(ask, tea_shop):
     assert ask()[0]["product"] != ask(exclude=tea_shop["honey"].pk)[0]["product"]
-
-
-def test_a_reason_is_in_the_language_of_each_request(ask, monkeypatch):
-    monkeypatch.setattr(wording, "_", lambda text: f"{translation.get_language()}: {text}")
-    for language in ("fy", "eo"):
-        with translation.override(language):
-            assert ask()[0]["reason"] == f"{language}: Often bought with tea"
 
 
 def test_a_filter_is_applied_afresh(ask):

@@ -10,6 +10,7 @@ from django.template import Context, Engine, RequestContext, TemplateSyntaxError
 
 from recommendations import decisions
 from recommendations.serving.preview import preview
+from recommendations.serving.wording import groups_of
 from shop.models import Product
 from tests.children import ROOT
 
@@ -37,7 +38,7 @@ def test_an_empty_shop_renders_nothing(db, tag, caplog):
 
 
 def test_bestsellers_are_never_called_also_bought(tea_shop):
-    bought, popular = render("{% also_bought it limit=6 %}", tea_shop["tea"]).split("Popular in the shop")
+    bought, popular = render("{% also_bought it limit=5 %}", tea_shop["tea"]).split("Popular in the shop")
     assert "Customers also bought" in bought
     assert "honey" in bought
     assert "bread" in popular
@@ -104,10 +105,10 @@ def test_a_pin_stands_apart_from_what_customers_bought(tea_shop):
     assert (cards(picks), cards(bought)) == (["soap"], ["honey", "mug", "lemon"])
 
 
-def test_what_never_sold_is_not_called_popular(tea_shop):
+def test_what_hardly_sold_is_not_called_popular(tea_shop):
     Product.objects.create(sku="new", name="new")
-    assert "Popular in the shop" in render("{% bestsellers limit=7 %}", None)
-    assert "Popular" not in render("{% bestsellers limit=8 %}", None)
+    assert "Popular in the shop" in render("{% bestsellers limit=6 %}", None)
+    assert "Popular" not in render("{% bestsellers limit=7 %}", None)  # soap had one buyer
 
 
 class TestOnePage:
@@ -160,8 +161,8 @@ class TestOnePage:
     @pytest.mark.parametrize("name", ["tea", "butter", "soap"])
     def test_the_preview_is_the_same_page(self, tea_shop, name):
         decisions.pin(tea_shop[name], tea_shop["lemon"], position=3)
-        bundle, groups, _ = preview(tea_shop[name])
-        expected = [str(each.product) for each in (*bundle, *(e for group in groups for e in group.entries))]
+        groups = [group for shelf in preview("product", tea_shop[name]) for group in groups_of(shelf)]
+        expected = [str(each.product) for group in groups for each in group.entries]
         shown = cards(render(self.BUNDLE + "{% also_bought it %}", tea_shop[name]))
         assert [each for each in shown if each != name] == expected
 

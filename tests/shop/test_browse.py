@@ -172,7 +172,7 @@ def test_a_product_with_only_a_name_gets_a_picture(name, symbol):
 def test_the_api_page_lists_each_parameter_with_its_choices(client):
     text = client.get("/api/").text
     assert "<code>max_price</code>" in text
-    assert "One of: rule, pinned, popular, reorder." in text
+    assert "One of: rule, pinned, popular, reorder, inferred." in text
     assert (
         client.get("/api/schema/", headers={"Accept": "text/html,*/*"})["Content-Type"] == "application/json"
     )

@@ -4,6 +4,8 @@
   window.alsoboughtLoading = true;
 
   const ADDRESSES = ["href", "src", "action", "formaction", "data-events"];
+  const VIEWED = "alsobought_viewed";
+  const MOST_VIEWED = 20;
   const asked = new WeakMap();
   let first; // A new visitor is given a group by the first answer, so other requests wait for its cookie.
 
@@ -20,17 +22,53 @@
     return document.createRange().createContextualFragment(template.innerHTML); // so that its scripts run
   }
 
+  // What the shopper has viewed stays in this browser, and is kept only while the server says that they consent.
+  const viewed = {
+    read() {
+      try {
+        return JSON.parse(localStorage.getItem(VIEWED)).map(String);
+      } catch {
+        return []; // nothing is stored yet, or the browser refuses storage
+      }
+    },
+    write(ids) {
+      try {
+        if (ids.length) localStorage.setItem(VIEWED, JSON.stringify([...new Set(ids)].slice(0, MOST_VIEWED)));
+        else localStorage.removeItem(VIEWED);
+      } catch {
+        // the browser refuses storage
+      }
+    },
+  };
+
+  async function fetched(address, ids) {
+    const url = new URL(address, document.baseURI);
+    if (ids) url.searchParams.set("remember", "true");
+    for (const id of ids ?? []) url.searchParams.append("viewed", id);
+    const response = await fetch(url, { credentials: "include" });
+    const html = await response.text();
+    if (response.status === 400 && html.includes('"viewed"')) viewed.write([]); // the shop's ids have changed
+    if (!response.ok || response.redirected) throw new Error(`${response.status} ${html.slice(0, 200)}`);
+    return parsed(html, response.url);
+  }
+
   async function load(element, address) {
+    const product = element.dataset.alsoboughtViewed; // empty on a page that shows no single product
+    const remembers = product !== undefined;
+    let content;
     try {
-      const response = await fetch(address, { credentials: "include" });
-      const html = await response.text();
-      if (!response.ok || response.redirected) throw new Error(`${response.status} ${html.slice(0, 200)}`);
-      if (asked.get(element) !== address) return; // a newer request is on its way
-      element.replaceChildren(parsed(html, response.url));
-      element.dispatchEvent(new Event("alsobought:loaded", { bubbles: true }));
+      content = await fetched(address, remembers ? viewed.read() : null);
     } catch (error) {
       console.warn(`Suggestions were not loaded from ${address}`, error);
     }
+    if (content && remembers) {
+      const consent = content.querySelector("[data-alsobought-remember]");
+      viewed.write(consent ? [product, ...viewed.read()].filter(Boolean) : []);
+      consent?.remove();
+    }
+    if (asked.get(element) !== address) return; // a newer request is on its way
+    element.replaceChildren(content ?? ""); // after a failure, the last product's suggestions must not stay
+    if (content) element.dispatchEvent(new Event("alsobought:loaded", { bubbles: true }));
   }
 
   function loadAll() {

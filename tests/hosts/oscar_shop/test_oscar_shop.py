@@ -117,7 +117,7 @@ class TestOscarShop(AnyShop):
         mine()
         apples = store.add("apples", structure="parent")
         apples.categories.add(fruit)
-        assert names(store.add("red", parent=apples), limit=1, sources=["popular"]) == ["lemon"]
+        assert names(store.add("red", parent=apples), limit=1, sources=["inferred"]) == ["lemon"]
 
     def test_the_tag_is_on_the_product_page(self, client, clothes):
         for name, expected in [("shirt", "tie"), ("large", "tie"), ("tie", "shirt")]:

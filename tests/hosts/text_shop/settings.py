@@ -13,6 +13,7 @@ MIDDLEWARE = [
     "tests.hosts.text_shop.urls.strict_policy",
     *MIDDLEWARE,
     "django.middleware.locale.LocaleMiddleware",
+    "recommendations.middleware.RecommendationsMiddleware",
 ]
 ROOT_URLCONF = "tests.hosts.text_shop.urls"
 TIME_ZONE = "America/Los_Angeles"

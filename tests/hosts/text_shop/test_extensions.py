@@ -225,7 +225,8 @@ class TestTranslation(Host):
     def test_the_tags_show_no_untranslated_word(self):
         for template in Path(recommendations.__file__).parent.glob("templates/recommendations/*.html"):
             markup = r"\{% blocktrans.*?endblocktrans\w* %\}|\{%.*?%\}|\{\{.*?\}\}|\{#.*?#\}|<.*?>"
-            assert re.sub(markup, "", template.read_text(), flags=re.DOTALL).split() == [], template
+            words = re.sub(markup, "", template.read_text(), flags=re.DOTALL).split()
+            assert words in ([], ['nonce=""']), template
 
 
 @committing

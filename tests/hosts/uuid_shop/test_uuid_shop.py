@@ -96,7 +96,7 @@ class TestUuidShop(AnyShop):
         Product.objects.filter(pk=products["lemon"].pk).update(category=fruit)
         mine()
         lime = Product.objects.create(title="lime", category=fruit)
-        assert names(lime, limit=1, sources=["popular"]) == ["lemon"]
+        assert names(lime, limit=1, sources=["inferred"]) == ["lemon"]
 
     @pytest.mark.parametrize(
         "available", [distinct, distinct_on, aggregated, subquery, deferred, own_table, proxy, union]

@@ -62,12 +62,12 @@ def test_a_customers_page(merchant, shop):
         assert "No such customer" in merchant.text("rule/preview/", customer=name)
 
 
-def test_reorders_are_mixed_in_only_if_asked_for(merchant, shop, place_orders):
+def test_reorders_are_on_the_home_page_and_not_on_a_products(merchant, shop, place_orders):
     place_orders([["tea"]] * 40, customers=[f"c{n}" for n in range(1, 40, 4)] * 4)
     mine()
     query = {"customer": "c1", "products": shop["printer"].pk}
     assert "Buy it again" not in merchant.text("rule/preview/", **query)
-    assert "Buy it again tea" in merchant.text("rule/preview/", reorders="on", **query)
+    assert "tea This customer has bought it before" in merchant.text("rule/preview/", **query)
     assert "Buy it again tea" in merchant.text("rule/preview/", customer="c1")
 
 

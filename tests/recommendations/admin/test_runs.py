@@ -47,8 +47,8 @@ def test_the_overview_gives_coverage_and_hit_rate(merchant, tea_shop):
 
 def test_the_most_suggested_product_is_one_click_from_never(merchant, tea_shop, configure, monkeypatch):
     configure(LIST_LENGTH=1)
-    pages = [preview(product) for product in tea_shop.values()]
-    shown = [entry for page in pages for entry in (*page.bundle, *page.groups[0].entries)]
+    pages = [preview("product", product)[:2] for product in tea_shop.values()]
+    shown = [entry for page in pages for shelf in page for entry in shelf.entries]
     counts = Counter(entry.product.name for entry in shown)
     listed = merchant.get("miningrun/suggested/").context["most_suggested"]
     assert {each["name"]: each["share"] for each in listed} == {n: f"{c / 7:.0%}" for n, c in counts.items()}

@@ -1,0 +1,160 @@
+"""Fill the shelves of one page, so that nothing comes twice."""
+
+from collections.abc import Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from mining.ranking.sources import Source
+from recommendations.decisions.index import Facts
+from recommendations.host.settings import config
+from recommendations.serving import bundles
+from recommendations.serving.candidates import Candidate, Cause, Entry, LeftOut
+from recommendations.serving.context import Context
+from recommendations.serving.filters import PageFilters
+from recommendations.serving.queue import Queue
+from recommendations.serving.selection import Refused, Selection
+from recommendations.serving.shelves import Shelf
+
+MOST_REMEMBERED = 300  # keys of one page
+EVERYTHING = "everything"  # in place of the keys, where the page needed all of a very small shop
+
+
+class Filled(NamedTuple):
+    """A shelf with its products."""
+
+    shelf: Shelf
+    entries: list[Entry]  # best first, with each pin at its position
+    left_out: Sequence[LeftOut] = ()  # only if the options say `explain`
+
+
+class Page:
+    """Ask for `likely_keys`, read those products, and then `fill`."""
+
+    def __init__(self, context: Context, shelves: Sequence[Shelf]) -> None:
+        self._context, self._shelves = context, shelves
+        self._lengths = [_length(shelf) for shelf in shelves]
+        self._queues = [
+            Queue(context, shelf, length + context.options.offset)
+            for shelf, length in zip(shelves, self._lengths, strict=True)
+        ]
+        self._pinned: list[str] = []
+
+        # The products that this page needed last time are nearly always those that it needs now. Asking for
+        # just those keeps the query small. If others are needed, that costs a query and changes no result.
+        options = context.options
+        is_plain = not (context.is_personal or options.exclude or options.shown or options.where)
+        self._name = None
+        if is_plain and len(context.given) <= 1:
+            own = [(shelf.name, shelf.sources, shelf.limit) for shelf in shelves]
+            self._name = "needed", *context.given, *own, options.channel, options.offset
+        self._needed_before = context.run.results.get(self._name) if self._name else None
+
+    def likely_keys(self) -> tuple[list[str], list[str]]:
+        """The products that will probably be offered, and those that reasons or decisions will refer to."""
+        context, given = self._context, list(self._context.given)
+        if self._needed_before == EVERYTHING:
+            context.products.offered.read_first()
+        elif self._needed_before:
+            return list(self._needed_before), given
+        candidates = [each for queue in self._queues for each in queue.likely_needed()]
+        pins = context.decisions.for_page(dict.fromkeys(given, Facts())).pins
+        named = [key for each in candidates for key in each.antecedent]
+        return [*pins, *(each.key for each in candidates)], given + named
+
+    def fill(self) -> list[Filled]:
+        """The shelves in the order in which they are shown."""
+        filters = PageFilters(self._context)
+        order = self._display_order(filters)
+        filled = {}
+        # A bundle is the best pair or nothing, so it chooses first wherever it stands.
+        for place in sorted(order, key=lambda place: not self._shelves[place].is_bundle):
+            filled[place] = self._fill(place, filters)
+            filters.add_shown([entry.product for entry in filled[place].entries])
+        self._remember_needed()
+        return [filled[place] for place in order]
+
+    def _display_order(self, filters: PageFilters) -> list[int]:
+        """On the page of a product that is sold out, its alternatives come first."""
+        places = list(range(len(self._shelves)))
+        if len(self._context.given) == 1 and not filters.given_names:
+            places.sort(key=lambda place: Source.SIMILAR not in self._shelves[place].sources)
+        return places
+
+    def _fill(self, place: int, filters: PageFilters) -> Filled:
+        context, shelf, length = self._context, self._shelves[place], self._lengths[place]
+        if not length:
+            return Filled(shelf, [])
+        pins = self._pins(filters) if Source.PINNED in shelf.sources else []
+        selection = Selection(context, filters, self._queues[place], pins, shelf.is_varied)
+        if shelf.is_bundle:
+            picks = bundles.bundle(context, selection.take(length))
+        else:
+            # Taking the earlier pages one by one gives just what the caller was given for them.
+            for start in range(0, context.options.offset, length):
+                if not selection.take(min(length, context.options.offset - start)):
+                    break
+            picks = selection.take(length)
+        entries = list(map(self._entry, picks))
+        return Filled(
+            shelf, entries, self._left_out(place, selection, picks) if context.options.explain else ()
+        )
+
+    def _pins(self, filters: PageFilters) -> list[Candidate]:
+        pins = {key: pin for key, pin in filters.decisions.pins.items() if key not in self._context.given}
+        self._pinned = list(pins)
+        self._context.products.read(pins)
+        return [
+            Candidate(
+                key, Source.PINNED, antecedent=() if pin.is_about_categories else pin.antecedent, pin=pin
+            )
+            for key, pin in pins.items()
+        ]
+
+    def _entry(self, candidate: Candidate) -> Entry:
+        context, key = self._context, candidate.key
+        named = tuple(map(context.products.named, candidate.antecedent))
+        boosts = context.decisions.boosts(key, context.products.facts(key)) if context.options.explain else ()
+        return Entry(candidate, context.products.offered.found.get(key), named if all(named) else (), boosts)
+
+    def _left_out(self, place: int, selection: Selection, picks: list[Candidate]) -> list[LeftOut]:
+        shelf, length = self._shelves[place], self._lengths[place]
+        refused = [*selection.refused, *selection.passed_over()]
+        if not shelf.is_bundle:
+            moved_down = self._queues[place].unboosted[:length]
+            refused += [Refused(each, Cause.BURIED) for each in moved_down]
+            refused += [Refused(each, Cause.BOUGHT_BEFORE) for each in self._bought_before(shelf, length)]
+        shown, left_out = {each.key for each in picks}, dict[str, LeftOut]()
+        for candidate, cause, decision in refused:
+            if candidate.key not in left_out and (candidate.key not in shown or candidate.pin):
+                left_out[candidate.key] = LeftOut(self._entry(candidate), cause, decision)
+        return list(left_out.values())
+
+    def _bought_before(self, shelf: Shelf, length: int) -> list[Candidate]:
+        """What a guest would be offered here, and this customer is not, because they have bought it."""
+        purchases = self._context.purchases
+        if not purchases.times or Source.RULE not in shelf.sources:
+            return []
+        for_guests = islice(shelf.candidates(self._context.for_everyone()), length)
+        return [
+            each
+            for each in for_guests
+            if purchases.includes(each.key) and each.key not in self._context.given
+        ]
+
+    def _remember_needed(self) -> None:
+        if self._name is None:
+            return
+        results = self._context.run.results
+        if self._context.products.offered.has_all:
+            results.set(self._name, EVERYTHING)
+            return
+        before = self._needed_before if isinstance(self._needed_before, frozenset) else frozenset()
+        needed = before.union(self._pinned, (each.key for queue in self._queues for each in queue.needed))
+        if needed != self._needed_before and len(needed) <= MOST_REMEMBERED:
+            results.set(self._name, needed)
+
+
+def _length(shelf: Shelf) -> int:
+    if shelf.is_bundle:
+        return bundles.PARTNERS
+    return config().list_length if shelf.limit is None else shelf.limit
