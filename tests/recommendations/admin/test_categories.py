@@ -27,7 +27,7 @@ def test_a_category_rule_is_read_blocked_and_unblocked(merchant, shop):
     assert sentence in merchant.text("rule/categories/", q="drink")
     assert "No rule matches" in merchant.text("rule/categories/", q="garden")
     page = text(merchant.post("rule/categories/", block_category="|Drinks|Pantry|"))
-    assert f"{sentence} Blocked between categories" in page
+    assert f"{sentence} Drinks: 1 product, tea. Pantry: 2 products, such as honey. Blocked between" in page
     assert not {"honey", "lemon"} & set(suggested(shop["tea"]))
     assert "honey" in suggested(shop["mug"])
     for page in (merchant.text("rule/", q="lemon"), merchant.text("rule/preview/", products=shop["tea"].pk)):
