@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from django.contrib import messages
+from django.contrib import admin, messages
 from django.contrib.admin.models import CHANGE, DELETION, LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import BadRequest, ValidationError
@@ -134,6 +134,8 @@ def _undo(request: HttpRequest, current: Collection[Decision], shown: Collection
 
 def _log(request: HttpRequest, changed: Iterable[Decision], flag: int, note: str = "") -> None:
     """Under the model whose page shows the decision, so that its history does."""
+    if not getattr(admin.site, "keeps_log", True):  # the back office has no table for it
+        return
     entries = [
         LogEntry(
             user_id=request.user.pk,

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from recommendations.admin import storefront
 from recommendations.host import availability, catalogue, categories
 from recommendations.host.settings import config
+from recommendations.host.staff import as_shopper
 from recommendations.models import Decision
 from recommendations.serving.candidates import Cause
 from recommendations.serving.page import Filled
@@ -41,7 +42,7 @@ def _example(request: HttpRequest, pin: Decision) -> tuple[str, ...]:
     """One product of the pin's category, other than the pinned one."""
     if not config().category_field:
         return ()
-    products = availability.allowed(storefront.as_shopper(request)).exclude(pk=pin.consequent)
+    products = availability.allowed(as_shopper(request)).exclude(pk=pin.consequent)
     within = products.filter(
         Q((f"{config().category_field}__in", categories.with_descendants(pin.antecedent[0])))
     )

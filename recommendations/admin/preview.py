@@ -11,10 +11,10 @@ from django.utils.translation import gettext_lazy as _
 from recommendations.admin.base import Context, require
 from recommendations.admin.fields import LONGEST_SEARCH, ProductsField, search_on
 from recommendations.admin.reasons import Reasons
-from recommendations.admin.storefront import as_shopper
 from recommendations.admin.wording import labelled
 from recommendations.host import customer_access
 from recommendations.host.settings import config
+from recommendations.host.staff import as_shopper
 from recommendations.serving.preview import preview
 from recommendations.serving.wording import groups_of
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from copy import copy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from mining.ranking.sources import Source
 from recommendations import store
 from recommendations.admin.wording import percent
 from recommendations.host import availability
+from recommendations.host.staff import as_shopper
 from recommendations.models import RuleKey
 from recommendations.serving.compose import compose
 from recommendations.serving.options import Options, Subject
@@ -29,14 +29,6 @@ class OnSale(NamedTuple):
     keys: list[str]
     orders: NDArray[np.int64]
     has_rules: NDArray[np.bool_]
-
-
-def as_shopper(request: HttpRequest) -> HttpRequest:
-    """For AVAILABLE_PRODUCTS, which may show staff more than shoppers."""
-    shopper = copy(request)
-    shopper.user = copy(request.user)
-    vars(shopper.user).update(is_staff=False, is_superuser=False)
-    return shopper
 
 
 def on_sale(request: HttpRequest, run: store.StoredRun) -> OnSale:
