@@ -1,10 +1,12 @@
 """Support against confidence, and a product's neighbourhood. Both read a bounded number of rules."""
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from django import forms
 from django.contrib.admin import AdminSite
+from django.db.models import F
 from django.http import HttpRequest
 from django.utils.http import urlencode
 from django.utils.translation import gettext_lazy as _
@@ -17,6 +19,7 @@ from recommendations.models import MiningRun, Rule, RuleKey
 from recommendations.models.rules import RuleQuerySet
 from recommendations.store.expressions import KeyIn
 
+COMMONEST = charts.DOTS // 10
 SIDE_LINKS = 2  # for each neighbour, to other neighbours
 
 Link = Callable[[Rule], Context]
@@ -30,9 +33,9 @@ def context(site: AdminSite, request: HttpRequest) -> Context:
     form = ProductForm(request.GET, label_suffix="")
     search_on(site, form)
     run = MiningRun.in_state(MiningRun.State.LIVE)
-    if not form.is_valid() or not run or not (sample := _sample(run.rules)):
+    if not form.is_valid() or not run or not (sample := _sample(run)):
         return {"form": form}
-    (centre,) = form.cleaned_data["product"] or [sample[0].lead]
+    (centre,) = form.cleaned_data["product"] or [_bestseller(run)]
     own, between = _neighbourhood(run.rules, centre)
     names, list_url = Names.in_rules([*sample, *own, RuleKey((), centre)]), address(site, "rule_changelist")
 
@@ -53,12 +56,21 @@ def context(site: AdminSite, request: HttpRequest) -> Context:
     }
 
 
-def _sample(rules: RuleQuerySet) -> list[Rule]:
-    """Spread evenly over the rules, which are taken product by product from the bestseller down."""
-    ids = list(rules.order_by("-lead_in_run__order_count", "pk").values_list("pk", flat=True))
-    chosen = [ids[place] for place in charts.sample(len(ids))] if ids else []
-    found = rules.in_bulk(chosen)
-    return [found[pk] for pk in chosen if pk in found]
+def _sample(run: MiningRun) -> list[Rule]:
+    """The commonest rules, which are so few that an even sample would miss them, and every nth other."""
+    if run.rule_count <= charts.DOTS:
+        return list(run.rules.order_by("pk"))
+    ids = run.rules.values_list("pk", flat=True)
+    commonest = list(ids.order_by("-count", "pk")[:COMMONEST])
+    step = math.ceil(run.rule_count / (charts.DOTS - COMMONEST))
+    spread = ids.alias(remainder=F("pk") % step).filter(remainder=0)[: charts.DOTS - COMMONEST]
+    return list(run.rules.filter(KeyIn("pk", list(map(str, [*commonest, *spread])))).order_by("pk"))
+
+
+def _bestseller(run: MiningRun) -> str:
+    """Of the products that have rules."""
+    products = run.products.using(run._state.db).filter(rule_count__gt=0)
+    return products.order_by("-order_count", "pk")[0].product
 
 
 def _legend() -> list[str]:

@@ -1,12 +1,12 @@
 """The list of rules, and the addresses of the other pages that look at them."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.contrib.admin import AdminSite, ShowFacets
-from django.core.paginator import Paginator
+from django.core.paginator import Page, Paginator
 from django.db import router
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
@@ -20,9 +20,10 @@ from recommendations.admin.wording import Names, counted, labelled, percent, rul
 from recommendations.decisions.index import DecisionBook, Facts
 from recommendations.host import catalogue
 from recommendations.host.settings import config
-from recommendations.models import Decision, Publication, Rule, RuleKey
+from recommendations.models import Decision, MiningRun, Publication, Rule, RuleKey
 
 MOST_DECIDED = 10_000  # rules at one press
+FIRST_RULES = 250
 METRICS = (
     ("support", _("Support"), _("The share of all orders that had every one of these products.")),
     (
@@ -52,6 +53,7 @@ class RuleAdmin(ReportAdmin):
     list_per_page = 50
     show_facets = ShowFacets.NEVER
     show_full_result_count = False
+    list_max_show_all = 0
     actions = None
 
     def get_urls(self) -> list[URLPattern]:
@@ -97,14 +99,15 @@ class RuleAdmin(ReportAdmin):
     def _list_context(self, request: HttpRequest, listed: Any) -> Context:
         filters, total = listed.filter_specs[0].filters, listed.result_count
         wanted = filters.form.cleaned_data
+        rules = listed.result_list if listed.multi_page else listed.paginator.page(1)
         return {
             "filters": filters,
             "seen": _version(filters),
             "approve_first": config().approve_first,
             "run": filters.listed_run,
             "about": _about(wanted.get("rule"), wanted.get("product")),
-            "page": listed.paginator.get_page(listed.page_num),
-            "rows": _rows(list(listed.result_list), address(self.admin_site, "rule_changelist")),
+            "page": Paginator(range(total), self.list_per_page).get_page(listed.page_num),
+            "rows": _rows(list(rules), address(self.admin_site, "rule_changelist")),
             "ticked": actions.still_ticked(request),
             "total": rule_count(total),
             "all_at_once": self.list_per_page < total <= MOST_DECIDED,
@@ -114,14 +117,32 @@ class RuleAdmin(ReportAdmin):
     def get_paginator(
         self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any
     ) -> Any:
-        return _ClampingPaginator(queryset, per_page)
+        paginator = _RulePaginator(queryset, per_page)
+        if request.GET.keys() <= {"p", "order"} and (live := MiningRun.in_state(MiningRun.State.LIVE)):
+            paginator.count = live.rule_count  # with no filter, there is no need to count the rows
+        return paginator
 
 
-class _ClampingPaginator(Paginator):  # type: ignore[type-arg]
-    """A list shrinks as its rules are decided on. A page past its new end shows the last one."""
+class _RulePaginator(Paginator):  # type: ignore[type-arg]
+    """Sorts only primary keys, so that the database works out measures for one page's rules alone."""
+
+    object_list: Any
+
+    @cached_property
+    def _first_ids(self) -> list[int]:
+        return list(self.object_list.values_list("pk", flat=True)[:FIRST_RULES])
+
+    @cached_property
+    def count(self) -> int:
+        """Most searches find few rules. One pass over the run then gives both their number and the page."""
+        return len(self._first_ids) if len(self._first_ids) < FIRST_RULES else self.object_list.count()
 
     def page(self, number: Any) -> Any:
-        return super().page(min(max(number, 1), self.num_pages))
+        """A list shrinks as its rules are decided on, so a number past its end gives the last page."""
+        number = min(max(number, 1), self.num_pages)
+        rows = slice((number - 1) * self.per_page, number * self.per_page)
+        ids = self._first_ids if rows.stop <= FIRST_RULES else self.object_list.values_list("pk", flat=True)
+        return Page(self.object_list.filter(pk__in=list(ids[rows])), number, self)
 
 
 def _decide_on_all(request: HttpRequest, filters: RuleFilters) -> HttpResponse:

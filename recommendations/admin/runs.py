@@ -1,6 +1,7 @@
 """The overview, each run's own page, and the buttons that start, publish and roll back runs."""
 
 from datetime import timedelta
+from functools import partial
 
 from django.contrib import messages
 from django.contrib.contenttypes.models import ContentType
@@ -16,7 +17,7 @@ from recommendations.admin import actions, findings, storefront
 from recommendations.admin.base import Context, ReportAdmin, address, require
 from recommendations.admin.wording import Names, number
 from recommendations.host.settings import config
-from recommendations.models import MiningRun, Rule
+from recommendations.models import MiningRun
 from recommendations.runs import kept, publishing
 from recommendations.runs.health import Health, health
 from recommendations.runs.queueing import queue_run
@@ -133,29 +134,23 @@ class MiningRunAdmin(ReportAdmin):
         return HttpResponseRedirect(address(self.admin_site, "miningrun_changelist"))
 
     def _changes(self, name: str, run: MiningRun, baseline: MiningRun | None) -> Context:
-        site, which = self.admin_site, {} if name == State.LIVE else {"run": name}
-        found = (
-            [store.not_in(run.rules, baseline.rules), store.not_in(baseline.rules, run.rules)]
-            if baseline
-            else []
-        )
-        changes = [
-            {
-                "label": label,
-                "count": number(rules.count()),
-                "sentences": _sentences(
-                    list(rules.order_by("-score", "pk")[:LISTED]), address(site, "rule_changelist")
-                ),
-                "url": address(site, "rule_changelist", change=change, **which),
-            }
-            for (change, label), rules in zip(CHANGES.items(), found, strict=False)
-        ]
-        return {"rules": address(site, "rule_changelist", **which), "baseline": baseline, "changes": changes}
-
-
-def _sentences(rules: list[Rule], list_url: str) -> list[str]:
-    names = Names.in_rules(rules)
-    return [names.sentence(rule, list_url) for rule in rules]
+        list_url = partial(address, self.admin_site, "rule_changelist")
+        which, changes = {} if name == State.LIVE else {"run": name}, []
+        sides = [(run, baseline), (baseline, run)] if baseline else []
+        for (change, label), (having, lacking) in zip(CHANGES.items(), sides, strict=False):
+            found = store.not_in(having.rules, lacking.rules).order_by("-score", "pk")
+            ids = list(found.values_list("pk", flat=True))
+            strongest = list(having.rules.filter(pk__in=ids[:LISTED]).order_by("-score", "pk"))
+            names = Names.in_rules(strongest)
+            changes.append(
+                {
+                    "label": label,
+                    "count": number(len(ids)),
+                    "sentences": [names.sentence(rule, list_url()) for rule in strongest],
+                    "url": list_url(change=change, **which),
+                }
+            )
+        return {"rules": list_url(**which), "baseline": baseline, "changes": changes}
 
 
 def _losing(run: MiningRun) -> Context:

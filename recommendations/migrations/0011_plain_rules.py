@@ -37,7 +37,7 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "rule",
                 "verbose_name_plural": "rules",
-                "indexes": [models.Index(fields=["first_run", "lead"], name="recommendations_rule_lead")],
+                "indexes": [models.Index(fields=["lead", "first_run"], name="recommendations_rule_lead")],
             },
             managers=[("stored", models.Manager())],
         ),

@@ -167,7 +167,7 @@ class Rule(models.Model):
     class Meta:
         verbose_name = _("rule")
         verbose_name_plural = _("rules")
-        indexes = (models.Index(fields=("first_run", "lead"), name="recommendations_rule_lead"),)
+        indexes = (models.Index(fields=("lead", "first_run"), name="recommendations_rule_lead"),)
 
     def __str__(self) -> str:
         return f"{' + '.join(self.antecedent)} → {self.consequent}"

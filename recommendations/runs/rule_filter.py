@@ -87,7 +87,7 @@ class RuleFilter(filters.FilterSet):
         """A block outweighs an approval of the same rule."""
         same_products = {side: OuterRef(side) for side in ("antecedent", "consequent")}
         reviews = Decision.objects.current().filter(channel="", **same_products)
-        approved, blocked = (Exists(reviews.filter(kind=each)) for each in ("approve", "block"))
-        if kind == "block":
-            return rules.filter(blocked)
-        return rules.filter(~blocked, approved if kind == "approve" else ~approved)
+        if kind == "none":
+            return rules.filter(~Exists(reviews.filter(kind__in=Review.KINDS)))
+        decided = rules.filter(Exists(reviews.filter(kind=kind)))
+        return decided if kind == "block" else decided.filter(~Exists(reviews.filter(kind="block")))

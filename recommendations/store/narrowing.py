@@ -7,7 +7,7 @@ from django.db import connections
 from django.db.models import Exists, Max, OuterRef, Q, TextField
 from django.db.models.functions import MD5, Concat
 
-from recommendations.models import RuleKey
+from recommendations.models import Rule, RuleKey
 from recommendations.models.fields import escape_key
 from recommendations.models.rules import RuleQuerySet
 from recommendations.store.expressions import KeyAt, KeyIn
@@ -18,7 +18,7 @@ IDENTITY = ("antecedent", "consequent", "later")  # what makes two runs' rules t
 def involving_any(rules: RuleQuerySet, keys: Collection[str]) -> RuleQuerySet:
     """The rules with one of these products on either side."""
     condition = Q(KeyIn("lead", list(keys))) | Q(KeyIn("consequent", list(keys)))
-    longest = rules.aggregate(longest=Max("length", default=2))["longest"]
+    longest = Rule.stored.using(rules.db).aggregate(longest=Max("length", default=2))["longest"]
     for place in range(1, longest if longest > 2 else 0):
         rules = rules.alias(**{f"key_{place}": KeyAt("antecedent", place)})
         condition |= Q(length__gt=max(place, 2)) & Q(KeyIn(f"key_{place}", list(map(escape_key, keys))))
@@ -29,7 +29,9 @@ def not_in(rules: RuleQuerySet, others: RuleQuerySet) -> RuleQuerySet:
     """The rules that another run lacks. Each database gets the form for which it reads `others` once."""
     vendor = connections[rules.db].vendor
     if vendor == "postgresql":
-        return rules.filter(~Exists(others.filter(**{name: OuterRef(name) for name in IDENTITY})))
+        lacking = rules.filter(~Exists(others.filter(**{name: OuterRef(name) for name in IDENTITY})))
+        # Fetched first: the planner expects one such row, and would plan the rest of a query for that.
+        return rules.filter(KeyIn("pk", list(map(str, lacking.values_list("pk", flat=True)))))
     identity: Any = Concat("later", "antecedent", "consequent", output_field=TextField())
     if vendor == "mysql":  # which does not index long text in a temporary table
         identity = MD5(identity)

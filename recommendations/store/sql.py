@@ -141,6 +141,13 @@ def gives_way(alias: str) -> Iterator[None]:
             raise
 
 
+def update_statistics(db: BaseDatabaseWrapper, table: str) -> None:
+    """The other databases do this by themselves. Without it, SQLite takes a run to have ten products."""
+    if db.vendor == "sqlite":
+        with db.cursor() as cursor:
+            cursor.execute(f"ANALYZE {table}")
+
+
 def seen_by_threads(alias: str) -> bool:
     """Whether another thread's connection would see what this one's does."""
     db: Any = connections[alias]

@@ -84,6 +84,7 @@ class RunWriter:
             ORDERS: {"hashes": orders},
         }.items():
             save_arrays(SummaryPart, self._run_id, name, arrays, self._fence)
+        sql.update_statistics(connections[self._alias], RunProduct._meta.db_table)
         return StoredRun(self._run_id, self._summary, keys, sizes, checksum)
 
     def _shared(self, leads: NDArray[Any], rules: RuleTable, score_tolerance: float) -> dict[int, int]:

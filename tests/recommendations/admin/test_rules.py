@@ -126,7 +126,7 @@ def test_the_list_takes_the_same_queries_whatever_its_length(merchant, two_runs,
         with CaptureQueriesContext(connection) as queries:
             assert len(merchant.rules()) == length
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= 10
+    assert counts[0] == counts[1] <= 11
 
 
 def test_a_run_shows_what_it_added_and_dropped(merchant, two_runs):
