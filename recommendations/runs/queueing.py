@@ -3,6 +3,7 @@
 import logging
 from importlib.util import find_spec
 
+from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from recommendations.models import MiningRun
@@ -30,7 +31,7 @@ def queue_run(by: str = "") -> MiningRun:
 def _send(run: MiningRun) -> str:
     if not find_spec("celery"):
         return _("Celery is not installed, so no worker can be asked. Run “manage.py mine_rules” instead.")
-    from recommendations.tasks import mine_rules
+    mine_rules = import_string(schedule.TASK)  # by its name, as in the schedule: its module needs Celery
 
     # A connection of its own: the host's has no time limit by default, and would hang with the broker.
     limits = {"socket_timeout": BROKER_SECONDS, "socket_connect_timeout": BROKER_SECONDS, "max_retries": 0}
