@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from django.db.models import Q
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from mining.ranking.sources import Source
 from recommendations.admin import storefront
 from recommendations.host import availability, catalogue, categories
 from recommendations.host.settings import config
@@ -25,8 +25,11 @@ def sightings(request: HttpRequest, pins: Sequence[Decision]) -> dict[Decision, 
     """A sold-out product still has a page, and its pins are shown there."""
     given = {pin: _example(request, pin) if pin.is_about_categories else pin.antecedent for pin in pins}
     existing = catalogue.products(key for pin in pins for key in (*given[pin], pin.consequent))
-    carts = list(set(given.values()))
-    pages = dict(zip(carts, storefront.pages(request, carts, explain=True), strict=True))
+    pages: dict[tuple[str, tuple[str, ...]], list[Filled]] = {}
+    for channel in {pin.channel for pin in pins}:
+        carts = list({cart for pin, cart in given.items() if pin.channel == channel})
+        composed = storefront.pages(request, carts, explain=True, channel=channel or None)
+        pages |= {(channel, cart): page for cart, page in zip(carts, composed, strict=True)}
     found = {}
     for pin, cart in given.items():
         if not cart:
@@ -34,7 +37,7 @@ def sightings(request: HttpRequest, pins: Sequence[Decision]) -> dict[Decision, 
         elif not existing.keys() >= {*cart, pin.consequent}:
             found[pin] = Sighting(cart, Cause.DELETED.label)
         else:
-            found[pin] = Sighting(cart, _absence(pin, pages[cart]))
+            found[pin] = Sighting(cart, _absence(pin, pages[pin.channel, cart]))
     return found
 
 
@@ -42,18 +45,22 @@ def _example(request: HttpRequest, pin: Decision) -> tuple[str, ...]:
     """One product of the pin's category, other than the pinned one."""
     if not config().category_field:
         return ()
-    products = availability.allowed(as_shopper(request)).exclude(pk=pin.consequent)
-    within = products.filter(
-        Q((f"{config().category_field}__in", categories.with_descendants(pin.antecedent[0])))
-    )
+    products = availability.allowed(as_shopper(request), pin.channel or None)
+    within = products.filter(categories.within(pin.antecedent)).exclude(pk=pin.consequent)
     return tuple(map(str, within.order_by("pk").values_list("pk", flat=True)[:1]))
 
 
 def _absence(pin: Decision, page: Sequence[Filled]) -> Any:
-    bundle, listed = page
-    if any(entry.key == pin.consequent and entry.candidate.pin for entry in listed.entries):
-        return None
-    if any(entry.key == pin.consequent for entry in bundle.entries):
-        return _("In the bundle instead")
-    causes = (each.cause for each in listed.left_out if each.entry.key == pin.consequent)
+    for filled in page:
+        for entry in filled.entries:
+            if entry.key == pin.consequent and entry.candidate.pin:
+                return None
+            if entry.key == pin.consequent and filled.shelf.is_bundle:
+                return _("In the bundle instead")
+    with_pins = [filled for filled in page if Source.PINNED in filled.shelf.sources]
+    if not with_pins:
+        return _("Product pages have no shelf for pins")
+    causes = (
+        each.cause for filled in with_pins for each in filled.left_out if each.entry.key == pin.consequent
+    )
     return next(causes, Cause.PIN_TOO_FAR).label

@@ -12,7 +12,7 @@ from recommendations.admin import actions, storefront
 from recommendations.admin.base import Context
 from recommendations.admin.reasons import Reasons
 from recommendations.admin.wording import number, percent
-from recommendations.decisions.index import DecisionIndex
+from recommendations.decisions.index import DecisionBook
 from recommendations.host.settings import config
 from recommendations.serving.candidates import Entry
 
@@ -54,11 +54,12 @@ def context(site: AdminSite, request: HttpRequest) -> Context:
 
 def _unapproved(request: HttpRequest, keys: Sequence[str]) -> Iterator[tuple[str, list[Entry]]]:
     options = {"with_unapproved": True, "sources": [Source.RULE, Source.PINNED]}
+    book = DecisionBook()
     for start in range(0, len(keys), READ_AT_ONCE):
         some = keys[start : start + READ_AT_ONCE]
-        index = DecisionIndex.read(some)
+        book.read(some)
         for key, page in zip(
             some, storefront.pages(request, [[key] for key in some], **options), strict=True
         ):
             rules = [entry for shelf in page for entry in shelf.entries if entry.source == Source.RULE]
-            yield key, [entry for entry in rules if not index.is_approved([key], entry.key)]
+            yield key, [entry for entry in rules if not book.active().is_approved([key], entry.key)]

@@ -3,13 +3,17 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from mining.ranking.sources import Source
-from mining.ranking.word_rules import WordRule
-from recommendations.admin.wording import CategoryNames, Names, sentence, term_name
+from mining.ranking.terms import ITEM
+from recommendations.admin.word_rules import block_button, category_keys, word_sentence
+from recommendations.admin.wording import CategoryNames, Names, factor, labelled, sentence
+from recommendations.decisions.boosts import Boost
 from recommendations.models import Decision, RuleKey
-from recommendations.serving.candidates import Candidate, Cause, Entry
+from recommendations.models.decision_kinds import Kind
+from recommendations.serving.candidates import Candidate, Cause, Entry, LeftOut
 
 WITHOUT_RULE = {
     Source.PINNED: _("Pinned for %(given)s"),
@@ -24,52 +28,58 @@ WITHOUT_RULE = {
 
 
 class Line(NamedTuple):
-    """`rule` and the three buttons are the text of a `RuleKey`, or empty where they do not apply."""
+    """`rule` and the buttons' values are the text of a `RuleKey`, or empty where they do not apply."""
 
     key: str
     name: str
     why: str
-    from_history: bool
+    origin: str  # what of the shopper's own led to it, if anything
+    boosts: list[tuple[Decision, str]]  # each with what it did here
     cause: Cause | None  # why it was left out
-    decision: Decision | None
+    decision: Decision | None  # the one that left it out
     rule: str
     approve: str
     block: str
+    block_words: str
     hide: str
 
 
 class Reasons:
     """Reads all the names at once: those of the `given` products, and all that the entries mention."""
 
-    def __init__(self, given: Iterable[str], entries: Iterable[Entry]) -> None:
-        products, categories = [*given], []
-        for candidate in (entry.candidate for entry in entries):
-            products += [candidate.key, *candidate.antecedent]
-            if candidate.pin and candidate.pin.is_about_categories:
-                categories += candidate.pin.antecedent
-            if rule := candidate.word_rule:
-                categories += [
-                    term.name for term in (rule.antecedent, rule.consequent) if term.kind == "category"
-                ]
-        self.names, self._categories = Names.of(products), CategoryNames.of(categories)
+    def __init__(
+        self, given: Iterable[str], shown: Iterable[Entry], left_out: Sequence[LeftOut] = ()
+    ) -> None:
+        entries = [*shown, *(each.entry for each in left_out)]
+        candidates = [entry.candidate for entry in entries]
+        products = [key for each in candidates for key in (each.key, *each.antecedent)]
+        categories = category_keys([each.word_rule for each in candidates if each.word_rule])
+        categories.update(
+            each.pin.antecedent[0] for each in candidates if each.pin and each.pin.is_about_categories
+        )
+        self.names, self._categories = Names.of([*given, *products]), CategoryNames.of(categories)
+        boosts = [boost.decision for entry in entries for boost in entry.boosts]
+        labelled([*boosts, *(each.decision for each in left_out if each.decision)])
 
     def line(
         self, cart: Sequence[str], entry: Entry, cause: Cause | None = None, decision: Decision | None = None
     ) -> Line:
-        key, why = entry.key, entry.candidate
-        rule = str(RuleKey(why.antecedent, key)) if why.source == Source.RULE else ""
+        key, candidate = entry.key, entry.candidate
+        rule = str(RuleKey(candidate.antecedent, key)) if candidate.source == Source.RULE else ""
         # With one product, a block is for that product, whatever brought the suggestion there.
-        given = tuple(cart) if len(cart) == 1 else why.antecedent
+        given = tuple(cart) if len(cart) == 1 else candidate.antecedent
         return Line(
             key,
             self.names[key],
-            self._why(why),
-            from_history=why.from_history,
+            self._why(candidate),
+            self._origin(candidate),
+            boosts=[(boost.decision, _effect_of(boost)) for boost in entry.boosts if not candidate.pin],
             cause=cause,
             decision=decision,
             rule=rule,
             approve=rule if cause == Cause.UNAPPROVED else "",
             block=str(RuleKey(given, key)) if given and not cause else "",
+            block_words="" if cause else _words_to_block(candidate),
             hide="" if cause else str(RuleKey((), key)),
         )
 
@@ -78,19 +88,35 @@ class Reasons:
         if candidate.source == Source.RULE:
             figures: Any = candidate.confidence, candidate.lift, candidate.count
             return sentence(given, name, *figures, later=candidate.later)
-        if candidate.word_rule:
-            return self._word_rule(candidate.word_rule, name)
+        if rule := candidate.word_rule:
+            words = word_sentence(rule, self._categories, name if rule.consequent.kind == ITEM else "")
+            return format_html(str(_("Inferred for {given}: {rule}")), given=given, rule=words)
         if candidate.pin and candidate.pin.is_about_categories:
             given = self._categories.joined(candidate.pin.antecedent)
         if candidate.source == Source.POPULAR and not candidate.is_bestseller:
-            return str(_("On sale, and not a bestseller"))
+            return str(_("Fills up the list: it is on sale, though not a bestseller"))
         if candidate.source == Source.INFERRED and not given:
-            return str(_("Goes with this customer's purchases as a whole"))
+            return str(_("Inferred from their purchases as a whole"))
         return str(WITHOUT_RULE[candidate.source] % {"given": given})
 
-    def _word_rule(self, rule: WordRule, product_name: str) -> str:
-        given = term_name(rule.antecedent, self._categories)
-        suggested = (
-            product_name if rule.consequent.kind == "item" else term_name(rule.consequent, self._categories)
-        )
-        return sentence(given, suggested, rule.confidence, rule.lift, rule.count)
+    @staticmethod
+    def _origin(candidate: Candidate) -> str:
+        if candidate.from_viewed:
+            return str(_("From what this shopper viewed:"))
+        return str(_("From this customer's earlier orders:")) if candidate.from_history else ""
+
+
+def _effect_of(boost: Boost) -> str:
+    """Every other boost states its factor itself. That of the margin control differs for each product."""
+    return (
+        f"{boost.decision}, {factor(boost.factor)}"
+        if boost.decision.kind == Kind.MARGIN
+        else str(boost.decision)
+    )
+
+
+def _words_to_block(candidate: Candidate) -> str:
+    if not candidate.word_rule or candidate.word_rule.consequent.kind == ITEM:
+        return ""
+    kind, value = block_button(candidate.word_rule)
+    return value if kind == Kind.BLOCK_WORDS else ""

@@ -17,7 +17,7 @@ from recommendations.models import RuleKey
 from recommendations.serving.compose import compose
 from recommendations.serving.options import Options, Subject
 from recommendations.serving.page import Filled
-from recommendations.serving.shelves import SHELVES
+from recommendations.serving.shelves import shelves_of
 
 PAGES_READ = 300
 MOST_LISTED = 10
@@ -47,8 +47,12 @@ def pages(
     sources: Collection[str] | None = None,
     **options: Any,
 ) -> list[list[Filled]]:
-    """The bundle and the list of each product or cart, for a shopper with no earlier orders."""
-    shelves = [SHELVES["bought_together"], SHELVES["also_bought"].narrowed(sources=sources)]
+    """For a guest, the shelves of each product's page that rules and pins can fill."""
+    shelves = [
+        shelf.narrowed(sources=sources and shelf.sources.intersection(sources))
+        for shelf in shelves_of("product")
+        if not shelf.is_personal and not shelf.sources.isdisjoint({Source.RULE, Source.PINNED})
+    ]
     settings = Options(as_shopper(request), for_staff=True, **options)
     return compose([Subject(cart) for cart in carts], shelves, settings) if carts else []
 

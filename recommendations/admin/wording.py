@@ -12,9 +12,9 @@ from django.utils.translation import ngettext
 
 from recommendations.decisions.boosts import MARGIN_STEPS
 from recommendations.decisions.index import Term, term
-from recommendations.host import catalogue, categories
+from recommendations.host import catalogue, categories, channels
 from recommendations.host.settings import config
-from recommendations.models import Decision, Rule
+from recommendations.models import Rule
 from recommendations.models.decision_kinds import Effect, Kind, Side
 
 
@@ -106,9 +106,7 @@ class ChannelNames(Names):
 
     @classmethod
     def all(cls) -> "ChannelNames":
-        return cls(
-            {key: key for key in Decision.objects.exclude(channel="").values_list("channel", flat=True)}
-        )
+        return cls(channels.names())
 
 
 def labelled(stored: Iterable[Any]) -> list[Any]:

@@ -14,7 +14,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from recommendations import store
-from recommendations.host import categories, variants
+from recommendations.host import categories, channels, variants
 from recommendations.host.keys import as_list
 from recommendations.models import Decision, MiningRun, RuleKey
 from recommendations.store.expressions import KeyIn
@@ -152,4 +152,4 @@ def _products(products: Any) -> set[str]:
 
 
 def _channel(channel: Any) -> str:
-    return "" if channel is None else str(getattr(channel, "pk", channel))
+    return channels.key_of(channel) or ""

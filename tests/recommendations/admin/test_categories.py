@@ -63,3 +63,11 @@ def test_a_new_product_gets_what_goes_with_its_category(merchant, shop):
     coffee = Product.objects.create(sku="coffee", name="coffee", category="Drinks")
     page = merchant.text("rule/preview/", products=coffee.pk)
     assert "honey" in page
+
+
+def test_one_form_pins_on_all_of_a_categorys_pages(merchant, shop):
+    pin = {"kind": "pin_category", "given": "Bakery", "suggested": shop["soap"].pk, "position": 1}
+    assert "Bakery → soap at position 1 Showing" in text(merchant.post("pin/add/", **pin))
+    pinned = {name for name, product in shop.items() if suggested(product, sources=["pinned"])}
+    assert pinned == {"bread", "butter"}
+    assert "soap Pinned for Bakery" in merchant.text("rule/preview/", products=shop["butter"].pk)

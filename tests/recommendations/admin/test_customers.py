@@ -57,7 +57,7 @@ def test_the_overview_gives_the_gain(merchant, shop):
 def test_a_customers_page(merchant, shop):
     for name in ("ann", "ANN@example.com", User.objects.get(username="ann").pk):
         page = merchant.text("rule/preview/", customer=name)
-        assert f"ann is offered Picked for you ink From this customer's earlier orders: {SENTENCE}" in page
+        assert f"For ann Picked for you ink From this customer's earlier orders: {SENTENCE}" in page
     for name in ("nobody", 2**70):
         assert "No such customer" in merchant.text("rule/preview/", customer=name)
 
@@ -75,7 +75,7 @@ def test_it_is_only_for_staff_who_may_view_that_customers_orders(staff, shop, mo
     reviewer, clerk = staff("view_rule"), staff("view_rule", "view_order")
     assert "As this customer" not in reviewer.text("rule/preview/")
     assert reviewer.get("rule/preview/", customer="ann").status_code == 403
-    assert "ann is offered" in clerk.text("rule/preview/", customer="ann")
+    assert "For ann" in clerk.text("rule/preview/", customer="ann")
 
     limits = {
         "get_queryset": lambda request: Order.objects.exclude(customer__username="ann"),
@@ -87,4 +87,4 @@ def test_it_is_only_for_staff_who_may_view_that_customers_orders(staff, shop, mo
             page = text(clerk.get("rule/preview/", customer="ann"))
             assert "No such customer" in page
             assert "printer" not in page
-            assert "c1 is offered" in clerk.text("rule/preview/", customer="c1")
+            assert "For c1" in clerk.text("rule/preview/", customer="c1")

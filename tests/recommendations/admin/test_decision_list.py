@@ -10,7 +10,7 @@ import time_machine
 from recommendations import decisions
 from recommendations.models import Boost, Decision
 from shop.models import Product
-from tests.recommendations.admin.pages import ROOT, text
+from tests.recommendations.admin.pages import ROOT, suggested, text
 
 LONG_AGO, FAR_AHEAD = datetime(2001, 1, 1, tzinfo=UTC), datetime(2999, 1, 1, tzinfo=UTC)
 
@@ -79,6 +79,23 @@ def test_christmas_ends_by_itself_and_comes_back(merchant, tea_shop):
             assert f"mug, 2× {status} 1 December to 24 December, every year" in merchant.text("decision/")
     form = merchant.get(f"boost/{Boost.objects.get().pk}/change/").text
     assert re.findall(r'name="ends_at_\d"(?: value="(.*?)")?', form) == ["2020-12-24", ""]
+
+
+def test_a_decision_for_one_channel_holds_only_there(merchant, tea_shop, place_orders, configure):
+    configure(CHANNEL_FIELD="order__status", EXCLUDE_LINES={})  # any field with a few values will do
+    place_orders([["soap"]], status="refunded")
+    tea, soap = tea_shop["tea"], tea_shop["soap"]
+    pin = {"given": tea.pk, "suggested": soap.pk, "position": 1}
+    assert "valid choice" in text(merchant.post("pin/add/", **pin, channel="mars"))
+    assert "tea → soap (Refunded) at position 1 Showing" in text(
+        merchant.post("pin/add/", **pin, channel="refunded")
+    )
+    for channel, pinned in {"refunded": ["soap"], "placed": [], "": []}.items():
+        assert suggested(tea, sources=["pinned"], channel=channel) == pinned
+        assert ("Our picks" in merchant.text("rule/preview/", products=tea.pk, channel=channel)) == bool(
+            pinned
+        )
+    assert [len(listed(merchant, channel=channel)) for channel in ("refunded", "placed")] == [1, 0]
 
 
 def test_the_list_is_filtered_by_dates(merchant, tea_shop):

@@ -6,6 +6,7 @@ import pytest
 
 from recommendations.runs.pipeline import mine
 from shop.models import Product
+from tests.recommendations.admin.pages import suggested, text
 
 MARGINS = {"tea": 2, "honey": 1, "teapot": 5, "bread": 2, "butter": 2}
 
@@ -36,6 +37,19 @@ def test_each_step_shows_its_cost_and_its_gain(merchant, shop):
     assert 3 < float(fully.hit_change.removeprefix("−").removesuffix("%")) < 9
     assert 3 < float(fully.margin_change.removeprefix("+").removesuffix("%")) < 15
     assert f"Fully {fully.hit_rate} {fully.hit_change} {fully.margin}" in merchant.text("boost/margin/")
+
+
+def test_the_control_reorders_at_once_and_preview_says_so(merchant, shop):
+    mine()
+    assert suggested(shop["tea"])[0] == "honey"
+    assert "Margin favoured: Fully" in text(merchant.post("boost/margin/", power="1.0"))
+    assert suggested(shop["tea"])[0] == "teapot"
+    assert "Margin favoured: Fully, 2.5×" in merchant.text(
+        "rule/preview/", products=shop["tea"].pk, page="cart"
+    )
+    merchant.post("boost/margin/", power="0.0")
+    assert suggested(shop["tea"])[0] == "honey"
+    assert "Nothing has been decided" in merchant.text("decision/")
 
 
 def test_a_small_shop_is_told_that_it_cannot_be_measured(merchant, tea_shop):

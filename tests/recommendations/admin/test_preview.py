@@ -4,14 +4,16 @@ from django.contrib import admin
 
 from recommendations import decisions
 from recommendations.host.settings import config
+from recommendations.runs.pipeline import mine
 from shop.models import Product
 from tests.recommendations.admin.pages import subject, suggested
 
 
 def entries(merchant, *products, **query):
     context = merchant.get("rule/preview/", products=[product.pk for product in products], **query).context
-    shown = [entry for _, group in context["shown"] for entry in group]
-    return [{entry.name: entry for entry in part} for part in (shown, context["filtered"])]
+    return [
+        {entry.name: entry for _, group in context[part] for entry in group} for part in ("shown", "left_out")
+    ]
 
 
 def in_the_shop(client, address):
@@ -46,6 +48,49 @@ def test_a_cart(merchant, tea_shop):
     shown, _ = entries(merchant, *cart)
     assert list(shown) == suggested(*cart)[: config().list_length]
     assert "orders with bread also had butter" in shown["butter"].why
+
+
+def test_any_page_can_be_chosen(merchant, tea_shop, configure):
+    configure(PAGES={"thank_you": [{"shelf": "also_bought", "limit": 1}, "buy_again"]})
+    tea = tea_shop["tea"]
+    assert "Frequently bought together" in merchant.text("rule/preview/", products=tea.pk)
+    cart = merchant.text("rule/preview/", products=tea.pk, page="cart")
+    assert "Cart: tea For a guest Pin a product here Customers also bought honey" in cart
+    assert "Home page For a guest Popular in the shop" in merchant.text("rule/preview/")
+    assert list(entries(merchant, tea, page="thank_you")[0]) == ["honey"]
+    assert "does not show them: Buy it again." in merchant.text(
+        "rule/preview/", products=tea.pk, page="thank_you"
+    )
+    assert "Choose one product" in merchant.text("rule/preview/", page="product")
+    assert "valid choice" in merchant.text("rule/preview/", page="nowhere")
+
+
+def test_after_viewing(merchant, tea_shop):
+    viewed = [tea_shop[name].pk for name in ("soap", "bread")]
+    groups = dict(merchant.get("rule/preview/", viewed=viewed).context["shown"])
+    assert [line.name for line in groups["Recently viewed"]] == ["bread", "soap"]
+    page = merchant.text("rule/preview/", viewed=viewed)
+    assert "butter From what this shopper viewed: 50% of orders with bread also had butter" in page
+
+
+def test_an_alternative_says_what_it_replaces(merchant, tea_shop, configure):
+    configure(PAGES={"product": ["similar"]})
+    green, black = (
+        Product.objects.create(sku=name, name=f"Loose {name} leaves") for name in ("green", "black")
+    )
+    mine()
+    shown, _ = entries(merchant, green, limit=1)
+    assert shown[black.name].why == "An alternative to Loose green leaves"
+
+
+def test_boosts_are_named_and_what_they_push_out_is_explained(merchant, tea_shop):
+    tea = tea_shop["tea"]
+    decisions.boost(tea_shop["lemon"], 20)
+    decisions.boost(tea_shop["soap"], 100)
+    shown, left_out = entries(merchant, tea, page="cart", limit=2)
+    assert list(shown) == ["lemon", "honey"]  # no boost puts soap among the rules
+    assert [effect for _, effect in shown["lemon"].boosts] == ["Boosted: lemon, 20×"]
+    assert left_out["mug"].cause.label == "Moved down by a boost"
 
 
 def test_in_a_cart_it_names_the_block_responsible(merchant, tea_shop):

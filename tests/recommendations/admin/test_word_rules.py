@@ -38,3 +38,16 @@ def test_a_rule_between_words_is_read_blocked_and_unblocked(merchant, shop):
     merchant.post(f"categorydecision/{blocked.pk}/change/", ends_at_0="2020-01-01")
     assert "“ssd” → “enclosure” Ended" in merchant.text("decision/")
     assert "Blocked between" not in merchant.text("rule/categories/")
+
+
+def test_preview_says_what_an_inferred_suggestion_rests_on_and_blocks_that(merchant, shop):
+    def enclosures():
+        shown = merchant.get("rule/preview/", products=shop["new"].pk, page="cart").context["shown"]
+        return [line for _, lines in shown for line in lines if "enclosure" in line.name]
+
+    first, *_ = enclosures()
+    assert re.match(
+        "Inferred for ssd unheard: .* of buyers of <b>“ssd”</b> ordered <b>“enclosure”", first.why
+    )
+    merchant.post("rule/preview/", block_words=first.block_words)
+    assert enclosures() == []
