@@ -13,16 +13,15 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.metrics import Metrics
+from mining.ranking.arrays import Floats
 from mining.ranking.buyers import Buyers
 from mining.ranking.demand import LEAST_BUYERS, Demand
 from mining.ranking.history import SECONDS_A_DAY
-from mining.ranking.sales import EVERGREEN, TREND_SPEED, ages_in_half_lives, smoothing_for
+from mining.ranking.sales import LASTING_WEIGHT, TREND_SPEED, ages_in_half_lives, smoothing_for
 from mining.ranking.sums import by_item_once_each
 from mining.significance import discovery_cutoff, p_values
 from mining.text.likeness import highest
 from mining.text.sparse import SparseRows
-
-Floats = NDArray[np.float64]
 
 FEWEST_ORDERS_A_WEEK = 100  # time passes no faster than this, so a quiet or closed shop forgets slowly
 WEEKS_OF_HISTORY = 50  # assumed where orders have no times
@@ -40,7 +39,7 @@ CHANNEL_ITEMS = 1000  # stored of a channel's bestsellers, and of the shop's
 
 
 @dataclass(frozen=True, eq=False)
-class Orders:
+class DatedOrders:
     """Some of the shop's orders. The arrays are by order, with each buyer's orders together."""
 
     baskets: Baskets
@@ -72,8 +71,8 @@ class Orders:
 
 def measure_demand(baskets: Baskets, buyers: Buyers, half_life: float | None = None) -> Demand:
     """A `half_life` that the shop has set decides how fast bestsellers change, in place of its weeks."""
-    orders = Orders.of(baskets, buyers, half_life)
-    weights = EVERGREEN + np.exp2(-orders.ages)
+    orders = DatedOrders.of(baskets, buyers, half_life)
+    weights = LASTING_WEIGHT + np.exp2(-orders.ages)
     usual = orders.sales(weights) / (weights.sum() or 1)
     popularity = usual * _recent_correction(usual, orders, half_life)
     rises = _rises(orders)
@@ -81,7 +80,7 @@ def measure_demand(baskets: Baskets, buyers: Buyers, half_life: float | None = N
     names, popularity_rows, trending_rows = [], [], []
     for name, own in _channels(orders):
         # By item, its popularity here over that in the shop: first the lasting taste, then the recent one.
-        factor = _correction(usual, own, EVERGREEN + np.exp2(-own.ages), LEAST_BUYERS)
+        factor = _correction(usual, own, LASTING_WEIGHT + np.exp2(-own.ages), LEAST_BUYERS)
         factor *= _recent_correction(popularity * factor, own, half_life, LEAST_BUYERS)
         leading = np.union1d(highest(popularity, CHANNEL_ITEMS), highest(popularity * factor, CHANNEL_ITEMS))
         # What rises in the channel itself comes first, and then what rises in the shop and suits the channel.
@@ -113,7 +112,7 @@ def _weeks_ago(baskets: Baskets, numbers: NDArray[np.intp]) -> Floats:
 
 
 def _recent_correction(
-    popularity: Floats, orders: Orders, half_life: float | None, least_buyers: int = 0
+    popularity: Floats, orders: DatedOrders, half_life: float | None, least_buyers: int = 0
 ) -> Floats:
     """By item, the factor on its popularity that the newest of these orders call for."""
     automatic = half_life is None
@@ -127,14 +126,14 @@ def _recent_correction(
     return factor
 
 
-def _correction(popularity: Floats, orders: Orders, weights: Floats, least_buyers: int) -> Floats:
+def _correction(popularity: Floats, orders: DatedOrders, weights: Floats, least_buyers: int) -> Floats:
     """By item, its weighted sales over those that its popularity predicts, smoothed towards 1."""
     sold, expected = _sold_and_expected(popularity, orders, weights, least_buyers)
     smoothing = smoothing_for(sold, expected, (weights**2).sum() / (weights.sum() or 1) or 1)
     return np.asarray((sold + smoothing) / (expected + smoothing))
 
 
-def _limit(popularity: Floats, last_week: Orders, least_buyers: int) -> Floats:
+def _limit(popularity: Floats, last_week: DatedOrders, least_buyers: int) -> Floats:
     """By item, the factor that keeps its popularity within what the last week's sales make plausible.
 
     Smoothing assumes that all items are about equally steady. This catches the one whose season ends at once.
@@ -146,7 +145,7 @@ def _limit(popularity: Floats, last_week: Orders, least_buyers: int) -> Floats:
 
 
 def _sold_and_expected(
-    popularity: Floats, orders: Orders, weights: Floats, least_buyers: int
+    popularity: Floats, orders: DatedOrders, weights: Floats, least_buyers: int
 ) -> tuple[Floats, Floats]:
     """An item with fewer than `least_buyers` among these orders counts the same whether or not it sold."""
     sold = orders.sales(weights)
@@ -157,7 +156,7 @@ def _sold_and_expected(
     return sold, expected
 
 
-def _rises(orders: Orders) -> Floats:
+def _rises(orders: DatedOrders) -> Floats:
     """By item: how many standard deviations it has risen by, or 0 unless that is a real rise."""
     is_recent = orders.weeks_ago < TRENDING_WEEKS
     is_earlier = ~is_recent & (orders.weeks_ago < TRENDING_WEEKS + EARLIER_WEEKS)
@@ -176,7 +175,7 @@ def _rises(orders: Orders) -> Floats:
     return rises
 
 
-def _channels(orders: Orders) -> list[tuple[str, Orders]]:
+def _channels(orders: DatedOrders) -> list[tuple[str, DatedOrders]]:
     """The name and the orders of each channel that has any."""
     if orders.baskets.channels is None:
         return []

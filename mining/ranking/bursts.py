@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.compiled import kernel, read_only, step
+from mining.ranking.arrays import Ints
 from mining.ranking.sums import basket_hashes, baskets_by_item
-
-Ints = NDArray[np.int32]
 
 FEWEST_ORDERS = 5  # in a burst
 DENSITY = 5  # a burst's orders come at least this many times as often as such orders usually do

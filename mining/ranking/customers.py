@@ -1,4 +1,4 @@
-"""Each customer's orders in turn: the evidence for "went on to buy"."""
+"""Each customer's orders in turn, in which "went on to buy" and repeat purchases are counted."""
 
 from typing import NamedTuple, Self
 
@@ -7,43 +7,63 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets, count_codes
 from mining.compiled import kernel
-from mining.ranking.purchases import Flags, Floats, Ints, Longs, Purchases, count_in
+from mining.ranking.arrays import Flags, Floats, Ints, Longs
+from mining.ranking.transactions import Transactions, lines_to_read
 
-MOST_PRODUCTS = 1000  # an account that bought more is a trader's or a till's, and would cost their square
+# An account that bought more different products is a trader's or a till's, and is left out. The work that a
+# customer causes grows with the square of this number.
+MOST_PRODUCTS = 1000
+REPURCHASE_SMOOTHING = 2  # buyers, who are taken to buy an item again as often as the shop's do
 
 
 class Customers(NamedTuple):
-    purchases: Purchases  # with only a customer's first and last purchase of each item
-    bought: Baskets  # all that each customer bought
+    transactions: Transactions  # their orders, with only each customer's first and last purchase of an item
+    bought: Baskets  # one basket for each customer, with all that they bought
 
     @classmethod
     def of(cls, baskets: Baskets, weights: NDArray[np.float32]) -> Self:
-        customers = np.empty(0, np.int32) if baskets.customers is None else baskets.customers
-        orders = customers.argsort(kind="stable")[np.count_nonzero(customers < 0) :]
-        bounds = np.flatnonzero(np.diff(customers[orders], prepend=-1, append=-1))
-        room = (baskets.starts[orders + 1] - baskets.starts[orders]).sum()
-        codes, is_first = np.empty(room, np.int32), np.empty(room, bool)
-        sizes, products = np.zeros(len(orders), np.int64), np.zeros(max(len(bounds) - 1, 0), np.int64)
+        orders, bounds = _orders_by_customer(baskets)
+        most_lines = (baskets.starts[orders + 1] - baskets.starts[orders]).sum()
+        codes, is_first = np.empty(most_lines, np.int32), np.empty(most_lines, bool)
+        sizes, product_counts = np.zeros(len(orders), np.int64), np.zeros(max(len(bounds) - 1, 0), np.int64)
         seen = np.full((2, len(baskets.items)), -1, np.int64)
-        size = _keep_first_and_last(
-            baskets.starts, baskets.codes, orders, bounds, seen, codes, is_first, sizes, products
+        line_count = _keep_first_and_last(
+            baskets.starts, baskets.codes, orders, bounds, seen, codes, is_first, sizes, product_counts
         )
-        codes, is_first, starts = codes[:size], is_first[:size], np.append(0, sizes.cumsum())
-        buyers = np.repeat(np.arange(len(products), dtype=np.int32), np.diff(bounds))
-        bought = Baskets(np.append(0, products[products > 0].cumsum()), codes[is_first], baskets.items)
-        purchases = Purchases(
-            True, *count_in(bought), starts, buyers, weights[orders], codes, is_first, bounds[1:]
+        codes, is_first = codes[:line_count], is_first[:line_count]
+
+        bought_starts = np.append(0, product_counts[product_counts > 0].cumsum())
+        bought = Baskets(bought_starts, codes[is_first], baskets.items)
+        transactions = Transactions(
+            later=True,
+            total=len(bought),
+            counts=bought.item_counts(),
+            lines_to_read=lines_to_read(bought),
+            starts=np.append(0, sizes.cumsum()),
+            codes=codes,
+            buyers=np.repeat(np.arange(len(product_counts), dtype=np.int32), np.diff(bounds)),
+            weights=weights[orders],
+            is_first=is_first,
+            buyer_ends=bounds[1:],
         )
-        return cls(purchases, bought)
+        return cls(transactions, bought)
 
     def repurchase(self) -> Floats:
-        """Of each item's buyers who came back, the share who bought it again; with few, the shop's share."""
-        kept, items = self.purchases, len(self.bought.items)
-        came_back = kept.starts[kept.buyer_ends][kept.buyers] > kept.starts[1:]
-        first_of_several = np.repeat(came_back, np.diff(kept.starts)) & kept.is_first
-        chances = count_codes(kept.codes[first_of_several], items)
-        again = count_codes(kept.codes[~kept.is_first], items)
-        return np.asarray((again + 2 * (again.sum() + 1) / (chances.sum() + 1)) / (chances + 2))
+        """By item: of its buyers who ordered again, the share who bought it again."""
+        kept, item_count = self.transactions, len(self.bought.items)
+        is_followed = kept.starts[kept.buyer_ends][kept.buyers] > kept.starts[1:]  # by order
+        is_first_and_followed = np.repeat(is_followed, np.diff(kept.starts)) & kept.is_first  # by line
+        returned = count_codes(kept.codes[is_first_and_followed], item_count)
+        bought_again = count_codes(kept.codes[~kept.is_first], item_count)
+        prior = REPURCHASE_SMOOTHING * (bought_again.sum() + 1) / (returned.sum() + 1)
+        return np.asarray((bought_again + prior) / (returned + REPURCHASE_SMOOTHING))
+
+
+def _orders_by_customer(baskets: Baskets) -> tuple[Longs, Longs]:
+    """Customer `c` placed `orders[bounds[c]:bounds[c + 1]]`, oldest first. Guests are left out."""
+    customers = np.empty(0, np.int32) if baskets.customers is None else baskets.customers
+    orders = customers.argsort(kind="stable")[np.count_nonzero(customers < 0) :]
+    return orders, np.flatnonzero(np.diff(customers[orders], prepend=-1, append=-1))
 
 
 @kernel
@@ -53,28 +73,31 @@ def _keep_first_and_last(
     orders: Longs,
     bounds: Longs,
     seen: Longs,
-    kept: Ints,
+    kept_codes: Ints,
     is_first: Flags,
-    sizes: Longs,
-    products: Longs,
+    kept_sizes: Longs,
+    product_counts: Longs,
 ) -> int:
-    """Customer `c` placed `orders[bounds[c]:bounds[c + 1]]`. `seen` has each item's first and last place."""
-    size = 0
-    for customer in range(len(products)):
-        distinct = 0
+    """Copy the lines in which a customer first or last bought an item, and return how many there are.
+
+    The two rows of `seen` have, for each item, its first and last place among the current customer's orders.
+    """
+    first_place, last_place, line_count = seen[0], seen[1], 0
+    for customer in range(len(product_counts)):
+        products = 0
         for place in range(bounds[customer], bounds[customer + 1]):
             for code in codes[starts[orders[place]] : starts[orders[place] + 1]]:
-                if seen[0, code] < bounds[customer]:
-                    seen[0, code] = place
-                    distinct += 1
-                seen[1, code] = place
-        if distinct > MOST_PRODUCTS:
+                if first_place[code] < bounds[customer]:  # then it is still an earlier customer's
+                    first_place[code] = place
+                    products += 1
+                last_place[code] = place
+        if products > MOST_PRODUCTS:
             continue
-        products[customer] = distinct
+        product_counts[customer] = products
         for place in range(bounds[customer], bounds[customer + 1]):
             for code in codes[starts[orders[place]] : starts[orders[place] + 1]]:
-                if place == seen[0, code] or place == seen[1, code]:
-                    kept[size], is_first[size] = code, place == seen[0, code]
-                    size += 1
-                    sizes[place] += 1
-    return size
+                if place == first_place[code] or place == last_place[code]:
+                    kept_codes[line_count], is_first[line_count] = code, place == first_place[code]
+                    line_count += 1
+                    kept_sizes[place] += 1
+    return line_count

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
+from mining.ranking.arrays import Ints
 from mining.ranking.bestsellers import measure_demand
 from mining.ranking.buyers import Buyers, find_buyers
 from mining.ranking.catalogue import Catalogue, CodedCatalogue
@@ -19,11 +20,11 @@ from mining.ranking.customers import Customers
 from mining.ranking.factorisation import find_smoothing
 from mining.ranking.miner import Evidence, Miner, Progress, pieces
 from mining.ranking.options import Options
-from mining.ranking.purchases import Ints, Purchases
 from mining.ranking.rules import RuleTable
 from mining.ranking.sales import Sales
 from mining.ranking.summary import Summary
 from mining.ranking.sums import by_item_once_each
+from mining.ranking.transactions import Transactions
 from mining.ranking.weights import Tuning
 from mining.ranking.word_search import find_word_rules
 from mining.search.ranked import check_lines
@@ -106,21 +107,23 @@ def make_plan(
     """The same arguments give the same plan. Item codes stay those of `baskets`."""
     given, baskets = len(baskets), _fitting(baskets, options.max_basket_size)
     buyers = find_buyers(baskets)
-    sales, purchases = _weigh(baskets, buyers, options)
-    criteria = Criteria.of(baskets, purchases.counts, options)
-    customers = Customers.of(baskets, purchases.weights)
+    sales, transactions = _weigh(baskets, buyers, options)
+    criteria = Criteria.of(baskets, transactions.counts, options)
+    customers = Customers.of(baskets, transactions.weights)
     settings = sales, criteria, options
-    within = Miner.calibrate(purchases, baskets, *settings)
+    within = Miner.calibrate(transactions, baskets, *settings)
     # A fixed support asks for exactly the Apriori rules, which are those within orders.
     across = (
-        None if options.fixed_support else Miner.calibrate(customers.purchases, customers.bought, *settings)
+        None
+        if options.fixed_support
+        else Miner.calibrate(customers.transactions, customers.bought, *settings)
     )
 
     tuning, demand = tuning or Tuning(), measure_demand(baskets, buyers, options.half_life)
     summary = replace(
-        Summary.of_counts(purchases.counts, len(baskets)),
-        customer_count=customers.purchases.total,
-        customer_counts=customers.purchases.counts.astype(np.int32),
+        Summary.of_counts(transactions.counts, len(baskets)),
+        customer_count=customers.transactions.total,
+        customer_counts=customers.transactions.counts.astype(np.int32),
         popularity=demand.popularity,
         demand=demand,
         smoothing=find_smoothing(baskets, buyers),
@@ -144,10 +147,10 @@ def _fitting(baskets: Baskets, most_items: int) -> Baskets:
     return replace(kept, starts=starts, codes=codes)
 
 
-def _weigh(baskets: Baskets, buyers: Buyers, options: Options) -> tuple[Sales, Purchases]:
+def _weigh(baskets: Baskets, buyers: Buyers, options: Options) -> tuple[Sales, Transactions]:
     weighting = BASKET_WEIGHTING if options.basket_weighting is None else float(options.basket_weighting)
     sales, weights = Sales.weigh(baskets, buyers.counted, weighting, options.half_life)
-    return sales, Purchases.within_orders(baskets, buyers.numbers, weights)
+    return sales, Transactions.within_orders(baskets, buyers.numbers, weights)
 
 
 def _with_inference(summary: Summary, baskets: Baskets, buyers: Buyers) -> Summary:

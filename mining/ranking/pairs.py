@@ -1,4 +1,4 @@
-"""The frequent pairs of some leads, from the Apriori search, and the evidence for each."""
+"""The frequent pairs of a few leads, from the Apriori search, with the buyers and the weight behind each."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -10,151 +10,149 @@ from numpy.typing import NDArray
 from mining.baskets import Baskets
 from mining.budget import Budget
 from mining.compiled import kernel, step
+from mining.ranking.arrays import Floats, Ints, Longs
 from mining.ranking.chance import SIZES
-from mining.ranking.purchases import Floats, Ints, Longs, Purchases, Visits
+from mining.ranking.transactions import ConditionalBaskets, Transactions
 from mining.search.conditional import frequent_items
 
-DIRECTNESS_ROUNDS = 2
-CLAIM_SMOOTHING = 10.0
-TALLY = np.dtype((np.record, [("voice", np.int32), ("buyers", np.int32), ("weight", np.float64)]))
+# An item's running totals for the current lead. They share a record so that one cache line holds them.
+TALLY = np.dtype((np.record, [("last_buyer", np.int32), ("buyers", np.int32), ("weight", np.float64)]))
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """A batch's pairs, in order of lead. The lead of a pair is number `owner` of the batch."""
+    """A row for each pair of a lead and a partner, in order of lead."""
 
-    owner: Ints
-    partner: Ints
+    lead_number: Ints  # the lead's place in its `LeadGroup`, which is not its item code
+    partner: Ints  # an item code
     count: Ints
     buyers: Ints
-    weight: Floats
+    weight: Floats  # of the baskets that hold both
 
     def __len__(self) -> int:
-        return len(self.owner)
+        return len(self.lead_number)
 
     def take(self, rows: NDArray[Any]) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def firsts(self, lead_count: int) -> Longs:
-        return self.owner.searchsorted(np.arange(lead_count + 1, dtype=np.int32))
+        """Lead number `n` has the rows `firsts[n]:firsts[n + 1]`."""
+        return self.lead_number.searchsorted(np.arange(lead_count + 1, dtype=np.int32))
 
 
-class Batch:
-    """A few leads, with their frequent pairs counted and weighed in their own baskets."""
+class LeadGroup:
+    """A few leads that are mined together, with their conditional baskets and their frequent pairs."""
 
-    def __init__(self, purchases: Purchases, leads: Ints, holders: Ints, min_count: int) -> None:
-        self.purchases, self.leads = purchases, leads
-        self.visits = visits = purchases.visits(leads, holders)
-        baskets = Baskets(visits.starts, visits.codes, range(len(purchases.counts)))
-        owner, partner, count = frequent_items(baskets, visits.firsts, min_count, Budget.unlimited(threads=1))
-        pairs = Pairs(owner, partner, count, np.empty_like(count), np.empty(len(count)))
-        self.pairs = pairs = pairs.take(partner != leads[owner])
-        # For each lead: its buyers, by how many other items they bought with it.
-        self.sizes = np.zeros((len(leads), len(SIZES)))
-        tally, firsts = np.zeros(len(purchases.counts), TALLY), pairs.firsts(len(leads))
-        _weigh(visits, purchases.later, tally, firsts, pairs.partner, pairs.buyers, pairs.weight, self.sizes)
+    def __init__(self, transactions: Transactions, leads: Ints, orders: Ints, min_count: int) -> None:
+        """`orders` are those of `transactions.orders_with(leads)`."""
+        self.transactions, self.leads = transactions, leads
+        self.baskets = transactions.conditional_baskets(leads, orders)
+        self.pairs = self._frequent_pairs(min_count)
+        # Leads x `SIZES`: how many of a lead's buyers bought about that many other products with it.
+        self.buyers_by_size = np.zeros((len(leads), len(SIZES)))
+        _count_buyers_and_weights(
+            self.baskets,
+            transactions.later,
+            self.pairs.firsts(len(leads)),
+            self.pairs.partner,
+            np.zeros(len(transactions.counts), TALLY),
+            self.pairs.buyers,
+            self.pairs.weight,
+            self.buyers_by_size,
+        )
+
+    @cached_property
+    def lead_counts(self) -> Longs:
+        return self.transactions.counts[self.leads]
 
     @cached_property
     def lead_weights(self) -> Floats:
-        return np.add.reduceat(self.visits.weights, self.visits.firsts[:-1])
+        return np.add.reduceat(self.baskets.weights, self.baskets.firsts[:-1])
 
     def project(self, pairs: Pairs) -> Baskets:
-        """A basket for each visit, whose items are the rows of the `pairs` that it holds."""
-        visits = self.visits
-        starts, rows = np.zeros_like(visits.starts), np.empty(len(visits.codes) + 1, np.int32)
-        row_of = np.full(len(self.purchases.counts), -1, np.int32)
-        _project(visits, pairs.firsts(len(self.leads)), pairs.partner, row_of, starts, rows)
+        """The conditional baskets with only these pairs' partners in them, each coded by its row there."""
+        starts, rows = np.zeros_like(self.baskets.starts), np.empty(len(self.baskets.codes) + 1, np.int32)
+        row_of_item = np.full(len(self.transactions.counts), -1, np.int32)
+        _project(self.baskets, pairs.firsts(len(self.leads)), pairs.partner, row_of_item, starts, rows)
         return Baskets(starts, rows[: starts[-1]], range(len(pairs)))
 
-    def directness(self, pairs: Pairs, projected: Baskets, support: Floats) -> Floats:
-        """The part of each pair's weight that chance and the other items in those baskets do not explain.
-
-        These are expectation-maximisation steps of a regression of the lead on its partners.
-        """
-        sold = support[pairs.partner] * (self.lead_weights / support[self.leads])[pairs.owner]
-        claim_a_credit = pairs.count / (pairs.count + 2) / (sold + CLAIM_SMOOTHING)
-        credits = pairs.weight
-        for _ in range(DIRECTNESS_ROUNDS):
-            claims, credits = credits * claim_a_credit, np.zeros(len(credits))
-            _share_credit(
-                self.visits, projected.starts, projected.codes, support[self.leads], claims, credits
-            )
-        return credits / np.maximum(pairs.weight, 1e-9)
+    def _frequent_pairs(self, min_count: int) -> Pairs:
+        """With their counts. Their buyers and weights are still to be filled in."""
+        own = Baskets(self.baskets.starts, self.baskets.codes, range(len(self.transactions.counts)))
+        numbers, partners, counts = frequent_items(own, self.baskets.firsts, min_count, Budget.unlimited(1))
+        pairs = Pairs(numbers, partners, counts, np.empty_like(counts), np.empty(len(counts)))
+        return pairs.take(partners != self.leads[numbers])
 
 
 @kernel
-def _weigh(
-    visits: Visits,
+def _count_buyers_and_weights(
+    baskets: ConditionalBaskets,
     later: bool,
-    tally: NDArray[Any],
     firsts: Longs,
     partners: Ints,
+    tally: NDArray[Any],
     buyers: Ints,
     weights: Floats,
-    sizes: Floats,
+    buyers_by_size: Floats,
 ) -> None:
-    """A voice is one buyer of one lead. Voices are numbered as met, and an item counts each once."""
-    voice = 0
+    """Fill in the last three arrays.
+
+    Buyers get a new serial number as they are met, for each lead anew. An item notes the last one that it
+    counted, and so counts each buyer once.
+    """
+    buyer = 0
     for lead in range(len(firsts) - 1):
-        own, first_voice, met = partners[firsts[lead] : firsts[lead + 1]], voice + 1, 0
-        for partner in own:
+        own_partners = partners[firsts[lead] : firsts[lead + 1]]
+        if not len(own_partners):
+            continue
+        for partner in own_partners:
             tally[partner].buyers, tally[partner].weight = 0, 0.0
-        for visit in range(visits.firsts[lead], visits.firsts[lead + 1] if len(own) else 0):
-            if voice < first_voice or visits.buyers[visit] != visits.buyers[visit - 1]:
-                voice, met = voice + 1, 0 if later else -1  # an order holds the lead itself
-            for line in range(np.uint64(visits.starts[visit]), np.uint64(visits.starts[visit + 1])):
-                item, weight = tally[np.uint32(visits.codes[line])], visits.weights[visit]
+
+        first, end, other_products = baskets.firsts[lead], baskets.firsts[lead + 1], 0
+        for basket in range(first, end):
+            if basket == first or baskets.buyers[basket] != baskets.buyers[basket - 1]:
+                buyer += 1
+                other_products = 0 if later else -1  # an order holds the lead itself, which must not count
+            for line in range(np.uint64(baskets.starts[basket]), np.uint64(baskets.starts[basket + 1])):
+                item, weight = tally[np.uint32(baskets.codes[line])], baskets.weights[basket]
                 if later:
-                    weight *= visits.closeness[line]
-                new = item.voice != voice
-                item.voice, item.buyers, item.weight = voice, item.buyers + new, item.weight + weight
-                met += new
-            if visit + 1 == visits.firsts[lead + 1] or visits.buyers[visit] != visits.buyers[visit + 1]:
-                _add_size(sizes[lead], met)
-        for place, partner in enumerate(own):
-            buyers[firsts[lead] + place], weights[firsts[lead] + place] = (
-                tally[partner].buyers,
-                tally[partner].weight,
-            )
+                    weight *= baskets.closeness[line]
+                is_new = item.last_buyer != buyer
+                item.last_buyer, item.buyers, item.weight = buyer, item.buyers + is_new, item.weight + weight
+                other_products += is_new
+            if basket + 1 == end or baskets.buyers[basket] != baskets.buyers[basket + 1]:
+                _add_buyer(buyers_by_size[lead], other_products)
+
+        for place, partner in enumerate(own_partners):
+            buyers[firsts[lead] + place] = tally[partner].buyers
+            weights[firsts[lead] + place] = tally[partner].weight
 
 
 @step
-def _add_size(sizes: Floats, size: int) -> None:
-    """Shared between the two nearest of `SIZES`, so that the mean stays true."""
+def _add_buyer(buyers_by_size: Floats, size: int) -> None:
+    """The buyer is shared between the two nearest of `SIZES`, so that the mean size stays true."""
     above = 1
     while SIZES[above] < size and above < len(SIZES) - 1:
         above += 1
     part = min((size - SIZES[above - 1]) / (SIZES[above] - SIZES[above - 1]), 1.0)
-    sizes[above - 1] += 1 - part
-    sizes[above] += part
+    buyers_by_size[above - 1] += 1 - part
+    buyers_by_size[above] += part
 
 
 @kernel
-def _project(visits: Visits, firsts: Longs, partners: Ints, row_of: Ints, starts: Longs, rows: Ints) -> None:
+def _project(
+    baskets: ConditionalBaskets, firsts: Longs, partners: Ints, row_of_item: Ints, starts: Longs, rows: Ints
+) -> None:
     size = np.uint64(0)
     for lead in range(len(firsts) - 1):
         for row in range(firsts[lead], firsts[lead + 1]):
-            row_of[partners[row]] = row
-        for visit in range(visits.firsts[lead], visits.firsts[lead + 1]):
+            row_of_item[partners[row]] = row
+        for basket in range(baskets.firsts[lead], baskets.firsts[lead + 1]):
             if firsts[lead] < firsts[lead + 1]:
-                for code in visits.codes[visits.starts[visit] : visits.starts[visit + 1]]:
-                    found = rows[size] = row_of[np.uint32(code)]
+                for code in baskets.codes[baskets.starts[basket] : baskets.starts[basket + 1]]:
+                    # Always write, and advance only past a partner. That is quicker than a branch.
+                    found = rows[size] = row_of_item[np.uint32(code)]
                     size += np.uint64(found >= 0)
-            starts[visit + 1] = size
+            starts[basket + 1] = size
         for row in range(firsts[lead], firsts[lead + 1]):
-            row_of[partners[row]] = -1
-
-
-@kernel
-def _share_credit(
-    visits: Visits, starts: Longs, rows: Ints, chance: Floats, claims: Floats, credits: Floats
-) -> None:
-    """Divide each sale of a lead between chance and the partners present, in proportion to their claims."""
-    for lead in range(len(chance)):
-        for visit in range(visits.firsts[lead], visits.firsts[lead + 1]):
-            present, claimed = rows[starts[visit] : starts[visit + 1]], chance[lead]
-            for row in present:
-                claimed += claims[np.uint32(row)]
-            share = visits.weights[visit] / claimed
-            for row in present:
-                credits[np.uint32(row)] += share * claims[np.uint32(row)]
+            row_of_item[partners[row]] = -1

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 class RuleTable:
     """A row for each rule. A rule is filed under its lead: the highest item code of its antecedent.
 
-    Codes go to bestsellers first, so the lead is the rarest item, and bestsellers' lists stay short.
+    The bestsellers have the lowest codes, so the lead is the antecedent's rarest item. That keeps the
+    many longer rules that involve a bestseller from all being filed under it.
     """
 
     antecedent: NDArray[np.int32]  # rules x width, falling and padded with -1; column 0 is the lead
@@ -21,8 +22,8 @@ class RuleTable:
     later: NDArray[np.bool_]  # "went on to buy": the counts are of customers, not of orders
     count: NDArray[np.int32]
     antecedent_count: NDArray[np.int32]
-    score: NDArray[np.float32]
-    cart_score: NDArray[np.float32]
+    score: NDArray[np.float32]  # on a product's page
+    cart_score: NDArray[np.float32]  # in a cart of several products
 
     def __len__(self) -> int:
         return len(self.consequent)
@@ -60,7 +61,7 @@ class RuleTable:
         return cls(antecedent, *columns)
 
     def identities(self) -> NDArray[np.uint64]:
-        """A hash of what each rule says."""
+        """A hash of each rule's antecedent, consequent and kind, but not of its counts or scores."""
         antecedent = scrambled(self.antecedent + 1).sum(axis=1, dtype=np.uint64)
         return scrambled(scrambled(antecedent + self.consequent.astype(np.uint64)) + self.later)
 
@@ -69,7 +70,7 @@ class RuleTable:
 
 
 def scrambled(numbers: NDArray[Any]) -> NDArray[np.uint64]:
-    """A hash of each number, fit to be summed into a hash of a set. That of 0 is 0."""
+    """A hash of each number. Their sum is a hash of the set, to which the number 0 adds nothing."""
     hashes = numbers.astype(np.uint64)
     for _ in range(3):
         hashes *= np.uint64(0x9E3779B97F4A7C15)

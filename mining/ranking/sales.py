@@ -1,4 +1,4 @@
-"""Weigh the baskets, and see what each item sold when."""
+"""Weigh the orders by size and age, and see when each item sold. Rules are scored on these weighted sales."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,141 +8,148 @@ from numpy.typing import NDArray
 
 from mining.baskets import Baskets
 from mining.compiled import kernel, step
+from mining.ranking.arrays import Flags, Floats, Ints, Longs
 from mining.ranking.history import SECONDS_A_DAY
 
-MEMORY = 0.2  # the automatic half-life, as a share of the baskets
-SHORTEST_MEMORY = 1000  # baskets; with fewer, what looks like a trend is noise
-LONGEST_PAUSE = 30  # days; a longer one is a closed shop or a wrong date, and ages nothing
-EVERGREEN = 0.5  # the weight that no basket loses with age; the newest has 1 more
-SEASONS = 12  # each half a half-life long; the last takes all that is older
-RECENT, UNSIZED = SEASONS, SEASONS + 1  # the columns of sales that follow those of the seasons
-TREND_SPEED = 5  # what sells now is judged on a half-life this many times shorter
-# A product that stopped selling may only be out of stock, which serving checks for itself.
-LEAST_TREND = 0.5
-LONE_WEIGHT = 0.25  # a basket of one item says little of what is bought with others
-LEAST_TREND_SMOOTHING, MOST_TREND_SMOOTHING = 2.0, 1000.0  # sales added to the observed and the expected
+HALF_LIFE_SHARE = 0.2  # unless a half-life is set, it is this share of all orders
+SHORTEST_HALF_LIFE = 1000  # orders; with fewer, what looks like a trend is noise
+LONGEST_PAUSE = 30  # days between two orders; a longer one is a closed shop or a wrong date, and ages nothing
+LASTING_WEIGHT = 0.5  # what an order keeps however old it is; the newest weighs 1 more
+SINGLE_ITEM_WEIGHT = 0.25  # an order of one item says little about what is bought with others
 
-
-def ages_in_half_lives(baskets: Baskets, half_life: float | None) -> NDArray[np.float64]:
-    """Each basket's age in half-lives. The automatic half-life counts baskets, and a given one days."""
-    if half_life is None or baskets.times is None:
-        span = float(half_life or max(MEMORY * len(baskets), SHORTEST_MEMORY))
-        return np.arange(len(baskets) - 1, -1, -1, dtype=np.float64) / span
-    pauses = np.diff(baskets.times, append=baskets.times[-1:]) / SECONDS_A_DAY
-    pauses[pauses > LONGEST_PAUSE] = 0
-    return np.asarray(pauses[::-1].cumsum()[::-1] / float(half_life))
+SEASONS = 12  # periods of half a half-life each, the newest first; the last takes all that is older
+RECENT = SEASONS  # in a table of sales, the column of recent sales follows those of the seasons
+TREND_SPEED = 5  # recent sales fade with a half-life that is this many times shorter
+LEAST_TREND = 0.5  # a product that has stopped selling may only be out of stock, which serving checks itself
+LEAST_SMOOTHING, MOST_SMOOTHING = 2.0, 1000.0  # the limits of `smoothing_for`
 
 
 @dataclass(frozen=True, eq=False)
 class Sales:
-    """Weighted sales of each item. Weights are scaled so that the average order line counts 1."""
+    """The weighted sales of each item. Weights are scaled so that the average order line counts 1."""
 
-    popularity: NDArray[np.float64]  # about the share of baskets that hold it now
-    support: NDArray[np.float64]
-    trend: NDArray[np.float64]  # the rate at which it sells now, over its usual rate
+    support: Floats  # the weighted share of the orders that hold it
+    trend: Floats  # the rate at which it sells now, over its usual rate
     season_share: NDArray[np.float32]  # items x seasons: the part of its sales that fell in each
-    season_rate: NDArray[np.float32]  # items x seasons: the rate then, over its usual rate
+    season_rate: NDArray[np.float32]  # items x seasons: the rate at which it sold then, over its usual rate
 
     @classmethod
     def weigh(
-        cls, baskets: Baskets, counted: NDArray[np.bool_], basket_weighting: float, half_life: float | None
+        cls, baskets: Baskets, counted: Flags, basket_weighting: float, half_life: float | None
     ) -> tuple[Self, NDArray[np.float32]]:
-        """The sales, and each basket's weight: none unless it is `counted`."""
-        by_size = np.maximum(np.arange(np.diff(baskets.starts).max(initial=0) + 1.0), 2) ** -basket_weighting
-        by_size[:2] *= LONE_WEIGHT
+        """The sales, and each order's weight, which is 0 unless it is `counted`."""
         weights = np.empty(len(baskets), np.float32)
-        sold, totals = np.zeros((len(baskets.items), UNSIZED + 1)), np.zeros(UNSIZED + 1)
-        recent_squares = _add_up(
-            baskets.starts,
-            baskets.codes,
-            counted,
-            ages_in_half_lives(baskets, half_life),
-            by_size,
-            weights,
-            sold,
-            totals,
-        )
+        sold, totals = np.zeros((len(baskets.items), RECENT + 1)), np.zeros(RECENT + 1)
+        ages, by_size = ages_in_half_lives(baskets, half_life), _weights_by_size(baskets, basket_weighting)
+        recent_squares = _add_up(baskets.starts, baskets.codes, counted, ages, by_size, weights, sold, totals)
+
         scale = max(len(baskets.codes), 1) / (sold[:, :SEASONS].sum() or 1)
-        line_weight = scale * recent_squares / (sold[:, RECENT].sum() or 1) or 1
-        sold *= scale
-        totals *= scale
-        weights *= scale
+        recent_line_weight = scale * recent_squares / (sold[:, RECENT].sum() or 1) or 1
+        for unscaled in (sold, totals, weights):
+            unscaled *= scale
+        return cls._of_table(sold, totals, recent_line_weight), weights
 
-        weight = np.maximum(sold[:, :SEASONS].sum(axis=1), 1e-9)
-        support = weight / (totals[:SEASONS].sum() or 1)
-        smoothing = smoothing_for(sold[:, RECENT], support * totals[RECENT], line_weight)
+    @classmethod
+    def _of_table(cls, sold: Floats, totals: Floats, recent_line_weight: float) -> Self:
+        """`sold` has a row for each item, and `totals` has the weight of all orders in the same columns."""
+        item_totals = np.maximum(sold[:, :SEASONS].sum(axis=1), 1e-9)
+        support = item_totals / (totals[:SEASONS].sum() or 1)
+        smoothing = smoothing_for(sold[:, RECENT], support * totals[RECENT], recent_line_weight)
 
-        def rate(column: int) -> NDArray[np.float64]:
+        def rate(column: int) -> Floats:
             return np.asarray((sold[:, column] + smoothing) / (support * totals[column] + smoothing))
 
         shares, rates = np.empty((2, len(sold), SEASONS), np.float32)
         for season in range(SEASONS):
-            shares[:, season], rates[:, season] = sold[:, season] / weight, rate(season)
-        trend = np.maximum(rate(RECENT), LEAST_TREND)
-        popularity = sold[:, UNSIZED] / (totals[UNSIZED] or 1) * trend
-        return cls(popularity, support, trend, shares, rates), weights
+            shares[:, season], rates[:, season] = sold[:, season] / item_totals, rate(season)
+        return cls(support, np.maximum(rate(RECENT), LEAST_TREND), shares, rates)
 
-    def rule_trend(self, leads: NDArray[np.int32], consequents: NDArray[np.int32]) -> NDArray[np.float32]:
+    def rule_trend(self, leads: Ints, consequents: Ints) -> NDArray[np.float32]:
         """How fast each consequent sells now, against how fast it sold while its lead did.
 
-        Two items of one season have already shown their confidence, so that pair gains nothing.
+        So a rule between two items of this season gains nothing: its confidence already shows the season.
         """
         trend = np.empty(len(leads), np.float32)
         _rule_trend(leads, consequents, self.trend, self.season_share, self.season_rate, trend)
         return np.maximum(trend, np.float32(LEAST_TREND))
 
 
-def smoothing_for(sold: NDArray[np.float64], expected: NDArray[np.float64], line_weight: float) -> float:
-    """Empirical Bayes: a trend is believed as far as recent sales stray more than chance allows."""
-    say = 1 / (expected + 5 * line_weight)
-    drift = (say * ((sold - expected) ** 2 - line_weight * expected)).sum()
-    steadiness = 2 * line_weight * (say * expected**2).sum() / drift if drift > 0 else np.inf
-    return float(np.clip(steadiness, LEAST_TREND_SMOOTHING, MOST_TREND_SMOOTHING))
+def ages_in_half_lives(baskets: Baskets, half_life: float | None) -> Floats:
+    """By order. A half-life that is given is in days if the orders have times. Any other counts orders."""
+    if half_life is None or baskets.times is None:
+        orders = float(half_life or max(HALF_LIFE_SHARE * len(baskets), SHORTEST_HALF_LIFE))
+        return np.arange(len(baskets) - 1, -1, -1, dtype=np.float64) / orders
+    pauses = np.diff(baskets.times, append=baskets.times[-1:]) / SECONDS_A_DAY
+    pauses[pauses > LONGEST_PAUSE] = 0
+    return np.asarray(pauses[::-1].cumsum()[::-1] / float(half_life))
+
+
+def smoothing_for(sold: Floats, expected: Floats, line_weight: float) -> float:
+    """How many sales to add to both sides of `sold / expected`, to keep chance out of that ratio.
+
+    This is an empirical Bayes estimate: the more the items' sales stray beyond what chance allows, the less
+    is added. Chance alone gives an item's sales a variance of `line_weight` times their expected number.
+    """
+    influence = 1 / (expected + 5 * line_weight)  # so that the bestsellers do not decide alone
+    excess_variance = (influence * ((sold - expected) ** 2 - line_weight * expected)).sum()
+    if excess_variance <= 0:
+        return MOST_SMOOTHING
+    smoothing = 2 * line_weight * (influence * expected**2).sum() / excess_variance
+    return float(np.clip(smoothing, LEAST_SMOOTHING, MOST_SMOOTHING))
+
+
+def _weights_by_size(baskets: Baskets, exponent: float) -> Floats:
+    """Large orders weigh less, so that a wholesaler's do not drown the rest."""
+    sizes = np.arange(np.diff(baskets.starts).max(initial=0) + 1.0)
+    weights = np.maximum(sizes, 2) ** -exponent
+    weights[:2] *= SINGLE_ITEM_WEIGHT
+    return weights
 
 
 @kernel
 def _add_up(
-    starts: NDArray[np.int64],
-    codes: NDArray[np.int32],
-    counted: NDArray[np.bool_],
-    ages: NDArray[np.float64],
-    by_size: NDArray[np.float64],
+    starts: Longs,
+    codes: Ints,
+    counted: Flags,
+    ages: Floats,
+    by_size: Floats,
     weights: NDArray[np.float32],
-    sold: NDArray[np.float64],
-    totals: NDArray[np.float64],
+    sold: Floats,
+    totals: Floats,
 ) -> float:
-    """Weigh each basket, and add it to its items' rows and to `totals`. Gives the lines' squared recency."""
+    """Weigh each order, and add it to `totals` and to its items' rows of `sold`.
+
+    Returns the sum, over all lines, of the squares of their recent weights.
+    """
     squares = 0.0
-    for basket in range(len(weights)):
-        own, faded = codes[starts[basket] : starts[basket + 1]], np.exp2(-ages[basket])
-        unsized = (EVERGREEN + faded) * counted[basket]
-        weights[basket] = weight = by_size[len(own)] * unsized
-        recent, season = weight * faded**TREND_SPEED, int(min(ages[basket] * 2, SEASONS - 1))
-        squares += recent**2 * len(own)
-        _add(totals, season, weight, recent, unsized)
-        for code in own:
-            _add(sold[np.uint32(code)], season, weight, recent, unsized)
+    for order in range(len(weights)):
+        items, freshness = codes[starts[order] : starts[order + 1]], np.exp2(-ages[order])
+        weights[order] = weight = by_size[len(items)] * ((LASTING_WEIGHT + freshness) * counted[order])
+        recent_weight, season = weight * freshness**TREND_SPEED, int(min(ages[order] * 2, SEASONS - 1))
+        squares += recent_weight**2 * len(items)
+        _add(totals, season, weight, recent_weight)
+        for code in items:
+            _add(sold[np.uint32(code)], season, weight, recent_weight)
     return squares
 
 
 @step
-def _add(row: NDArray[np.float64], season: int, weight: float, recent: float, unsized: float) -> None:
+def _add(row: Floats, season: int, weight: float, recent_weight: float) -> None:
     row[season] += weight
-    row[RECENT] += recent
-    row[UNSIZED] += unsized
+    row[RECENT] += recent_weight
 
 
 @kernel
 def _rule_trend(
-    leads: NDArray[np.int32],
-    consequents: NDArray[np.int32],
-    now: NDArray[np.float64],
-    share: NDArray[np.float32],
-    rate: NDArray[np.float32],
+    leads: Ints,
+    consequents: Ints,
+    rate_now: Floats,
+    season_share: NDArray[np.float32],
+    season_rate: NDArray[np.float32],
     trend: NDArray[np.float32],
 ) -> None:
     for rule in range(len(leads)):
-        lead, consequent, then = leads[rule], consequents[rule], 0.0
+        lead, consequent, rate_then = leads[rule], consequents[rule], 0.0
         for season in range(SEASONS):
-            then += share[lead, season] * rate[consequent, season]
-        trend[rule] = now[consequent] / then
+            rate_then += season_share[lead, season] * season_rate[consequent, season]
+        trend[rule] = rate_now[consequent] / rate_then

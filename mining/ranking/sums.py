@@ -1,4 +1,4 @@
-"""Sums over order lines that need no array as long as the lines."""
+"""Sums and lists by item or by basket, made without a temporary array as long as all the order lines."""
 
 from typing import Any
 

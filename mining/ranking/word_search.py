@@ -16,7 +16,8 @@ from mining.gather import gather
 from mining.metrics import Metrics
 from mining.ranking.buyers import Buyers
 from mining.ranking.chance import places_among
-from mining.ranking.criteria import LEAST_BUYERS, MAX_FDR
+from mining.ranking.criteria import MAX_FDR
+from mining.ranking.demand import LEAST_BUYERS
 from mining.ranking.terms import Terms
 from mining.ranking.word_rules import WordRuleTable, strength
 from mining.search.conditional import frequent_items
