@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from django.template.loader import render_to_string
 from django.urls import reverse
 
 from recommendations.experiments.assignment import Group, group_of_order
 from recommendations.host.keys import as_list
 from recommendations.host.settings import config
+from recommendations.serving.markup import template
 from recommendations.serving.wording import groups
 from recommendations.suggestions import Source, Suggestion, suggest
 from recommendations.tracking import token
@@ -45,7 +45,7 @@ def render(
         "site": site,
         "groups": [(group.heading, [cards[entry.key] for entry in group.entries]) for group in grouped],
     }
-    return Rendered(*(render_to_string(f"recommendations/email.{kind}", context) for kind in ("txt", "html")))
+    return Rendered(*(template(f"email.{kind}").render(context) for kind in ("txt", "html")))
 
 
 def suggest_for_order(order: Any, products: Any, limit: int = 4, **options: Any) -> list[Suggestion]:

@@ -16,11 +16,12 @@ from mining.charts import linear
 from recommendations.admin.base import ReportAdmin
 from recommendations.admin.export import download
 from recommendations.admin.figures import BOTTOM, TOP, Table, Tile, day_axis, day_grid
-from recommendations.admin.wording import ChannelNames, Names, money, number, rate
+from recommendations.admin.wording import Names, money, number, rate
+from recommendations.host import channels
 from recommendations.host.settings import config
 from recommendations.models import DailyTotal
 from recommendations.models.totals import shop_day
-from recommendations.tracking.sales import Report, Totals, channels
+from recommendations.tracking.sales import Report, Totals, counted_channels
 
 PERIODS = (7, 30, 90, 365)
 USUAL_PERIOD = 30
@@ -52,8 +53,7 @@ class SalesAdmin(ReportAdmin):
         length = next((days for days in PERIODS if str(days) == request.GET.get("days")), USUAL_PERIOD)
         today = shop_day()
         days = [today - timedelta(back) for back in reversed(range(length))]
-        names = ChannelNames.all()
-        offered = {key: names[key] for key in channels()}
+        offered = _channel_names()
         channel = request.GET["channel"] if request.GET.get("channel") in offered else None
         report = Report(days[0], today, channel)
         counted = report.totals()
@@ -74,6 +74,13 @@ class SalesAdmin(ReportAdmin):
                 "chart": _chart(days, by_day),
             }
         return self.page(request, "sales", context)
+
+
+def _channel_names() -> dict[str, str]:
+    """By key, for the channels in which anything was counted."""
+    keys = counted_channels()
+    names = channels.names() if keys else {}
+    return dict(sorted(((key, names.get(key, key)) for key in keys), key=lambda each: each[1].casefold()))
 
 
 def _summed(counted: Counted, by: Callable[[date, str, str], Any]) -> dict[Any, Totals]:

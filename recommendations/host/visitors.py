@@ -25,11 +25,11 @@ def remember(request: HttpRequest) -> None:
 
 def as_sent(request: HttpRequest) -> HttpRequest:
     """The request, with all the cookies and parameters that the client sent."""
-    request = django_request(request)
-    if sent := vars(request).get("alsobought_as_sent"):
-        request = copy.copy(request)
-        vars(request).update(sent)
-    return request
+    plain: HttpRequest = django_request(request)
+    if sent := vars(plain).get("alsobought_as_sent"):
+        plain = copy.copy(plain)
+        vars(plain).update(sent)
+    return plain
 
 
 def is_crawler(request: HttpRequest) -> bool:

@@ -60,7 +60,7 @@ class Report:
         return _best(self._sales.exclude(because=()), ["product", "because"], limit)
 
 
-def channels() -> list[str]:
+def counted_channels() -> list[str]:
     """The keys of the channels in which anything was counted."""
     named = DailyTotal.objects.exclude(channel="").order_by("channel")
     return list(named.values_list("channel", flat=True).distinct())

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from django.core import signing
 
+from recommendations.host import channels
 from recommendations.host.keys import key_of
 from recommendations.models.fields import KEY_LENGTH
 
@@ -39,7 +40,7 @@ def token(product: Any, source: str, placement: str, because: Iterable[Any] = ()
         source=str(source)[:SOURCE_LENGTH],
         because=list(map(key_of, because)) if source == "rule" else [],
         at=round(time.time(), 3),
-        channel="" if channel is None else str(getattr(channel, "pk", channel))[:KEY_LENGTH],
+        channel=(channels.key_of(channel) or "")[:KEY_LENGTH],
     )
     return signing.dumps(shown, salt=SALT)
 

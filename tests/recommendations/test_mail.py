@@ -89,6 +89,11 @@ def test_the_how_tos_card(tea_shop, settings, tmp_path):
     assert "honey</a> 1.00" in mail.render(suggest(tea_shop["tea"]), SITE).html
 
 
+def test_in_a_shop_without_djangos_template_engine(tea_shop, settings):
+    settings.TEMPLATES = []
+    assert "honey</a>" in mail.render(suggest(tea_shop["tea"]), SITE).html
+
+
 @pytest.mark.parametrize("holdout", ["nothing", "bestsellers"])
 def test_the_holdout_groups_email(order, send_thanks, holdout):
     experiment = lifecycle.start(Experiment(name="x", holdout=holdout))

@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 from datetime import timedelta
 
@@ -5,11 +6,14 @@ import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
+from django.template import Context, Template
+from django.test import Client
 from django.utils import timezone
 
 from recommendations.models import DailyTotal, Sale
 from shop.models import Order
 from tests.recommendations.admin.pages import text
+from tests.recommendations.test_tracking import post
 
 FIELDS = ("placement", "source", "impressions", "clicks", "purchases", "revenue")
 
@@ -73,6 +77,16 @@ def test_choosing_a_channel(merchant, totals):
         "1",
         "3.00",
     ]
+
+
+def test_a_shelfs_channel_reaches_sales_under_its_name(merchant, tea_shop, configure, admin_user):
+    configure(CHANNEL_FIELD="order__customer")  # any relation will do
+    source = "{% load recommendations %}{% also_bought tea limit=2 channel=channel %}"
+    html = Template(source).render(Context({"tea": tea_shop["tea"], "channel": admin_user}))
+    post(Client(), impressions=re.findall('data-alsobought="(.*?)"', html))
+    page = merchant.text("dailytotal/", channel=admin_user.pk)
+    assert "All channels admin" in page
+    assert "Shown: 2." in page
 
 
 @pytest.mark.slow

@@ -66,6 +66,20 @@ def test_bestsellers_only_is_the_plain_list(tea_shop, start, client):
     assert [each["product"]["name"] for each in results] == plain
 
 
+@pytest.mark.parametrize("query", [{"shelf": "for_you"}, {"shelf": "also_bought"}, {"page": "home"}], ids=str)
+def test_bestsellers_only_is_headed_as_such_for_a_customer(tea_shop, place_orders, start, client, query):
+    place_orders([["tea"]], customer="ann")
+    client.force_login(Order.objects.latest("pk").customer)
+    start(holdout="bestsellers", percent=100)
+    html = client.get(f"{API}fragment/", query | {"personal": "true"}).text
+    assert re.findall(r'alsobought-heading">(.*?)<', html) == ["Popular in the shop"]
+
+
+def test_bestsellers_only_adds_no_shelf_that_the_other_group_lacks(tea_shop, start, client):
+    start(holdout="bestsellers", percent=100)
+    assert client.get(f"{API}fragment/", {"shelf": "for_you"}).text == ""
+
+
 def test_a_start_and_a_stop_reach_a_warm_process_at_once(tea_shop, start, client):
     def shown():
         return bool(client.get(API, {"product": tea_shop["tea"].pk}).json()["results"])
