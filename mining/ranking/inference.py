@@ -26,9 +26,13 @@ FROM_A_CONSEQUENT = 10  # bestsellers
 CONSEQUENT_ITEMS = 60  # that its word rules lead to directly
 
 FEWEST_ORDERS_FOR_SMALL_SALES = 100  # in the shop, for the sales of a product with one or two buyers to count
-MOST_PARTNERS = 120
+RULE_SCALE = 12  # word rules count in proportion up to a score of about 1 / this, and then ever less
+MOST_PARTNERS = 100
 MOST_REMEMBERED = 5000  # products' partners
 LEAST_LIKENESS = 0.05  # below it, names share only a few letters
+# Part of a candidate's chance comes of its sales alone. So much of that part is taken off, which puts what
+# has to do with the product before an unrelated bestseller.
+CHANCE_DISCOUNT = 0.7
 # A bestseller is called popular unless what it has to do with the product multiplies its chance by this.
 CLEAR_EVIDENCE = 1.5
 
@@ -73,7 +77,7 @@ def _find_partners(summary: Summary, product: Product, channel: str | None) -> P
         return NO_PARTNERS
     weights = np.array(summary.inference_weights)
     scores, evidence = weights @ values, weights[~SALES_SIGNALS] @ values[~SALES_SIGNALS]
-    chances = np.exp(scores - scores.max())
+    chances = np.exp(scores - scores.max()) * (1 - CHANCE_DISCOUNT * np.exp(-np.maximum(evidence, 0)))
     if channel:
         one_sale = 1 / max(summary.order_count, 1)
         chances *= (summary.popularity_in(channel)[items] + one_sale) / (summary.popularity[items] + one_sale)
@@ -114,12 +118,16 @@ def ground(summary: Summary, product: Product, item: int) -> Ground:
 
 
 def _consequent_scores(summary: Summary, product: Product) -> Floats:
-    """By code of `Terms`: the mean score of the rules that lead there from the product's terms."""
+    """By code of `Terms`: how strongly the rules of the product's terms lead there.
+
+    This is a mean of square roots, so several words that agree outweigh one that may have another sense
+    here: "Wi-Fi" leads to tablet covers, but nothing else in the name of a baby monitor does.
+    """
     terms, shares = summary.terms.of(product)
     rules = summary.word_rules.scores.take(terms)
     size = summary.terms.first_item + summary.item_count
-    return np.bincount(rules.columns, rules.values * shares[rules.rows()], size).astype(
-        np.float64, copy=False
+    return np.square(
+        np.bincount(rules.columns, np.sqrt(rules.values) * shares[rules.rows()], size), dtype=float
     )
 
 
@@ -141,9 +149,9 @@ def _measure(summary: Summary, product: Product, items: Items, consequents: Floa
         "alike_names": likeness * (likeness >= LEAST_LIKENESS),
         "shared_words": np.sqrt(np.maximum(likeness - LEAST_LIKENESS, 0)),
         "same_category": by_item(in_own_category) / own_categories,
-        "word_rules": np.log1p(3 * by_item(votes * ~is_category)),
-        "category_rules": np.log1p(3 * by_item(votes * is_category)),
-        "rules_to_the_item": np.log1p(3 * consequents[terms.first_item + items]),
+        "word_rules": np.log1p(RULE_SCALE * by_item(votes * ~is_category)),
+        "category_rules": np.log1p(RULE_SCALE * by_item(votes * is_category)),
+        "rules_to_the_item": np.log1p(RULE_SCALE * consequents[terms.first_item + items]),
     } | _sales_signals(summary, items)
     return np.array([measured[name] for name in InferenceWeights._fields])
 

@@ -14,9 +14,9 @@ class InferenceWeights(NamedTuple):
     shared_words: float = 2.5
     same_category: float = 1.5
     # From the word rules of the given product, by what they lead to.
-    word_rules: float = 0.6
-    category_rules: float = 0.6
-    rules_to_the_item: float = 0.2
+    word_rules: float = 0.5
+    category_rules: float = 0.45
+    rules_to_the_item: float = 0.15
     # From the partner's sales.
     buyers: float = 0.7
     trend: float = 0.5

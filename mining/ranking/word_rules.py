@@ -78,11 +78,19 @@ class WordRules:
         return SparseRows(starts, self.table.consequent, self.table.score)
 
     def listed(self) -> list[WordRule]:
-        """The real rules between words and categories, strongest first."""
+        """The real rules between words and categories, the best attested first.
+
+        Words that always come together, such as a brand and its only product, give rules with the very same
+        counts. All but the first of those are listed last.
+        """
         table = self.table
         rows = np.flatnonzero(table.is_real & (table.consequent < self.terms.first_item))
-        evidence = table.score[rows] * table.count[rows]
-        return self.at(rows[(-evidence).argsort(kind="stable")])
+        real = table.take(rows)
+        counts = np.column_stack([real.count, real.antecedent_count, real.consequent_count])
+        is_repeat = np.ones(len(rows), bool)
+        is_repeat[np.unique(counts, axis=0, return_index=True)[1]] = False
+        evidence = real.count * np.log(real.measures().lift)
+        return self.at(rows[np.lexsort((-evidence, is_repeat))])
 
     def at(self, rows: NDArray[Any]) -> list[WordRule]:
         table, term = self.table.take(rows), self.terms.term
