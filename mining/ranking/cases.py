@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, zip_longest
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from mining.ranking.history import MOST_ORDERS, History
 OLDER_SHARE = 0.8
 LIMIT = 10
 SALES_SMOOTHING = 20
+PAIRS_AN_ORDER = 5
 
 
 class Case(NamedTuple):
@@ -62,6 +64,16 @@ class Holdout:
             "cart": carts,
             "for you": [case._replace(given=[]) for case in for_you],
         }
+
+    def pairs(self, may_be_given: NDArray[np.bool_], limit: int) -> list[tuple[int, int]]:
+        """Distinct pairs of a given and a hidden item. No order gives a second before each has given one."""
+        random, sizes = np.random.default_rng(abs(self.seed)), np.diff(self.baskets.starts)
+        by_order = []
+        for order in random.permutation(np.flatnonzero(self.held_out & (sizes > 1)))[: 3 * limit].tolist():
+            items = random.permutation(self._items(order))
+            places = np.flatnonzero(may_be_given[items])[:PAIRS_AN_ORDER]
+            by_order.append(zip(items[places].tolist(), items[places - 1].tolist(), strict=True))
+        return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*by_order)))))[:limit]
 
     def history(self, order: int, code_of: NDArray[np.intp] | None = None) -> History | None:
         """The same customer's earlier orders, held out or not; None for a guest or a first order."""

@@ -12,6 +12,7 @@ from mining.ranking.catalogue import NewItem
 from mining.ranking.summary import Items, Summary
 from mining.ranking.weights import InferenceWeights
 from mining.ranking.word_rules import WordRule
+from mining.spans import spans
 from mining.text.likeness import highest
 
 Floats = NDArray[np.float64]
@@ -34,7 +35,12 @@ LEAST_LIKENESS = 0.05  # below it, names share only a few letters
 # has to do with the product before an unrelated bestseller.
 CHANCE_DISCOUNT = 0.7
 # A bestseller is called popular unless what it has to do with the product multiplies its chance by this.
-CLEAR_EVIDENCE = 1.5
+CLEAR_EVIDENCE = 2
+# Whatever the weights say, a few clearly alike products get at least these places, counted from 0. Where
+# bestsellers predict best, every page would otherwise be the same, and a new product would be on none.
+PLACES_FOR_ALIKE = (1, 2)
+PLACES_FOR_ALIKE_OF_NEW = (0, 1, 3)  # on the page of a product that has hardly sold
+CLEAR_LIKENESS = 0.25
 
 SALES_SIGNALS = np.isin(InferenceWeights._fields, ("buyers", "trend", "bought_with_others", "unsold"))
 
@@ -81,12 +87,30 @@ def _find_partners(summary: Summary, product: Product, channel: str | None) -> P
     if channel:
         one_sale = 1 / max(summary.order_count, 1)
         chances *= (summary.popularity_in(channel)[items] + one_sale) / (summary.popularity[items] + one_sale)
-    chances /= chances.sum()
 
+    is_new = isinstance(product, NewItem) or not summary.has_enough_buyers[product]
+    alike = _promote_alike(chances, values, PLACES_FOR_ALIKE_OF_NEW if is_new else PLACES_FOR_ALIKE)
     is_bestseller = np.isin(items, summary.bestsellers_in(channel)[:BESTSELLERS])
     is_inferred = evidence > np.where(is_bestseller, np.log(CLEAR_EVIDENCE), 0)
+    is_inferred[alike] = True
+
     best = highest(chances * (is_inferred | is_bestseller), MOST_PARTNERS)
-    return Partners(items[best].astype(np.int32), chances[best].astype(np.float32), is_inferred[best])
+    return Partners(
+        items[best].astype(np.int32), (chances[best] / chances.sum()).astype(np.float32), is_inferred[best]
+    )
+
+
+def _promote_alike(chances: Floats, values: Floats, places: tuple[int, ...]) -> NDArray[np.int32]:
+    """Raise the chances of the most alike candidates until they have these places, and return their columns."""
+    signals = dict(zip(InferenceWeights._fields, values, strict=True))
+    likeness = signals["alike_names"] * (signals["alike_names"] >= CLEAR_LIKENESS)
+    # Among names that are about as alike, the product's own category comes first, and then what sells.
+    alike = highest(likeness * (1 + signals["same_category"]) * np.exp(signals["buyers"] / 5), len(places))
+    others = np.sort(np.delete(chances, alike))[::-1]
+    for promoted, (column, place) in enumerate(zip(alike, places, strict=False)):
+        to_beat = others[place - promoted :].max(initial=0)
+        chances[column] = max(chances[column], to_beat * (1.01 - promoted / 1000))
+    return alike
 
 
 def candidates(summary: Summary, product: Product, channel: str | None = None) -> tuple[Items, Floats]:
@@ -173,11 +197,7 @@ def _sales_signals(summary: Summary, items: Items) -> dict[str, Floats]:
 def _strongest_rule(summary: Summary, product: Product, item: int) -> WordRule | None:
     """Of the word rules that lead from the product to the item, a real one if there is any."""
     table, terms = summary.word_rule_table, summary.terms
-    starts = summary.word_rules.scores.starts
-    rows = np.concatenate(
-        [np.arange(starts[term], starts[term + 1]) for term in terms.of(product)[0]] or [[]]
-    )
-    rows = rows.astype(np.intp)
+    rows, _ = spans(summary.word_rules.scores.starts, terms.of(product)[0])
     rows = rows[np.isin(table.consequent[rows], [*terms.of(item)[0], terms.first_item + item])]
     best = np.lexsort((table.score[rows] * table.count[rows], table.is_real[rows]))[-1:]
     return next(iter(summary.word_rules.at(rows[best])), None)

@@ -18,7 +18,7 @@ from mining.ranking.options import Options
 from mining.ranking.ranked import Ranked
 from mining.ranking.rulebook import RuleBook
 from mining.ranking.shopper import Shopper
-from mining.ranking.signals import personal_candidates
+from mining.ranking.signals import ENOUGH_RULES, personal_candidates
 from mining.ranking.weights import HitRates, InferenceWeights, Tuning, Weights
 
 MOST_ORDERS = 250_000  # the newest, of which a trial is made
@@ -27,7 +27,7 @@ FEWEST_CASES = 300  # for a hit rate, and for fitting the personal weights
 FEWEST_PERSONAL_CHOICES = 200  # cases whose hidden item was a candidate
 FEWEST_PAGES = 10  # for fitting the weights of inference
 MOST_PAGES = 800
-DRAWS = 3  # of two products from each newer order, where there are few such orders
+CLEAR_GAIN = 1.5  # times the hit rate of bestsellers
 
 # How firmly each default weight holds against a shop's own cases. The shops differ most in what names say.
 PERSONAL_PRIOR = 3.0
@@ -102,17 +102,30 @@ def _trial(
 
 
 def _fit_inference(book: RuleBook, holdout: Holdout) -> InferenceWeights:
-    """Each case is two products of a newer order: the page of one, from which the other is to be found."""
-    drawn = (case for seed in range(DRAWS) for case in replace(holdout, seed=seed).cases["page"])
-    pairs = dict.fromkeys((case.given[0], case.hidden) for case in drawn)
-    pairs |= dict.fromkeys((hidden, given) for given, hidden in pairs)
+    """Learn from the pages that need inference, which are those with few rules."""
+    has_few_rules = np.bincount(book.rules.leads, minlength=len(book.items)) < ENOUGH_RULES
     candidates = cache(partial(inference.candidates, book.summary))
     choices = [
         # A product that sells anyway counts less, or pages would all drift towards the same bestsellers.
         Choice.of(*candidates(given), hidden, (book.summary.buyer_counts[hidden] + 3) ** -0.5)
-        for given, hidden in list(pairs)[:MOST_PAGES]
+        for given, hidden in holdout.pairs(has_few_rules, MOST_PAGES)
     ]
-    return fit_weights(list(filter(None, choices)), InferenceWeights(), np.array(INFERENCE_PRIOR))
+    usable = list(filter(None, choices))
+    return _leaning_on_sales(fit_weights(usable, InferenceWeights(), np.array(INFERENCE_PRIOR)), usable)
+
+
+def _leaning_on_sales(weights: InferenceWeights, choices: Sequence[Choice]) -> InferenceWeights:
+    """Give sales more weight, unless these weights predict clearly better than bestsellers do.
+
+    On a restaurant's menu, for example, names say little of what is ordered together.
+    """
+    by_sales = InferenceWeights(*np.zeros(len(weights)))._replace(buyers=1, trend=1)
+    hits, sales_hits = (
+        sum(choice.place(np.array(each)) < LIMIT for choice in choices) for each in (weights, by_sales)
+    )
+    gain = (hits + 3) / (sales_hits + 2)  # with no cases, the names are trusted
+    extra = np.interp(gain, [1, CLEAR_GAIN], [1, 0])
+    return weights._replace(buyers=round(weights.buyers + float(extra), 4))
 
 
 def _fit_personal(book: RuleBook, known: Sequence[tuple[Case, History]]) -> tuple[Weights, list[bool]]:
