@@ -79,7 +79,7 @@ def partners(summary: Summary, product: Product, channel: str | None = None) -> 
 
 def _find_partners(summary: Summary, product: Product, channel: str | None) -> Partners:
     items, values = candidates(summary, product, channel)
-    if not values[~SALES_SIGNALS].any():
+    if not has_evidence(values):
         return NO_PARTNERS
     weights = np.array(summary.inference_weights)
     scores, evidence = weights @ values, weights[~SALES_SIGNALS] @ values[~SALES_SIGNALS]
@@ -101,7 +101,7 @@ def _find_partners(summary: Summary, product: Product, channel: str | None) -> P
 
 
 def _promote_alike(chances: Floats, values: Floats, places: tuple[int, ...]) -> NDArray[np.int32]:
-    """Raise the chances of the most alike candidates until they have these places, and return their columns."""
+    """Raise the chances of the most alike candidates until they have these places. Returns their columns."""
     signals = dict(zip(InferenceWeights._fields, values, strict=True))
     likeness = signals["alike_names"] * (signals["alike_names"] >= CLEAR_LIKENESS)
     # Among names that are about as alike, the product's own category comes first, and then what sells.
@@ -129,6 +129,11 @@ def candidates(summary: Summary, product: Product, channel: str | None = None) -
     if not isinstance(product, NewItem):
         items = items[items != product]
     return items, _measure(summary, product, items, consequents)
+
+
+def has_evidence(values: Floats) -> bool:
+    """Whether any of a product's `candidates` has more than its sales to speak for it."""
+    return bool(values[~SALES_SIGNALS].any())
 
 
 def ground(summary: Summary, product: Product, item: int) -> Ground:

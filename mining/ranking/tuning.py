@@ -27,6 +27,7 @@ FEWEST_CASES = 300  # for a hit rate, and for fitting the personal weights
 FEWEST_PERSONAL_CHOICES = 200  # cases whose hidden item was a candidate
 FEWEST_PAGES = 10  # for fitting the weights of inference
 MOST_PAGES = 800
+RARITY_EXPONENT = 0.5
 CLEAR_GAIN = 1.5  # times the hit rate of bestsellers
 
 # How firmly each default weight holds against a shop's own cases. The shops differ most in what names say.
@@ -107,15 +108,15 @@ def _fit_inference(book: RuleBook, holdout: Holdout) -> InferenceWeights:
     candidates = cache(partial(inference.candidates, book.summary))
     choices = [
         # A product that sells anyway counts less, or pages would all drift towards the same bestsellers.
-        Choice.of(*candidates(given), hidden, (book.summary.buyer_counts[hidden] + 3) ** -0.5)
+        Choice.of(*candidates(given), hidden, (book.summary.buyer_counts[hidden] + 3) ** -RARITY_EXPONENT)
         for given, hidden in holdout.pairs(has_few_rules, MOST_PAGES)
     ]
-    usable = list(filter(None, choices))
+    usable = [choice for choice in choices if choice and inference.has_evidence(choice.values)]
     return _leaning_on_sales(fit_weights(usable, InferenceWeights(), np.array(INFERENCE_PRIOR)), usable)
 
 
 def _leaning_on_sales(weights: InferenceWeights, choices: Sequence[Choice]) -> InferenceWeights:
-    """Give sales more weight, unless these weights predict clearly better than bestsellers do.
+    """Give sales more weight and names less, unless these weights predict clearly better than bestsellers do.
 
     On a restaurant's menu, for example, names say little of what is ordered together.
     """
@@ -124,8 +125,12 @@ def _leaning_on_sales(weights: InferenceWeights, choices: Sequence[Choice]) -> I
         sum(choice.place(np.array(each)) < LIMIT for choice in choices) for each in (weights, by_sales)
     )
     gain = (hits + 3) / (sales_hits + 2)  # with no cases, the names are trusted
-    extra = np.interp(gain, [1, CLEAR_GAIN], [1, 0])
-    return weights._replace(buyers=round(weights.buyers + float(extra), 4))
+    doubt = float(np.interp(gain, [1, CLEAR_GAIN], [1, 0]))
+    return weights._replace(
+        buyers=round(weights.buyers + doubt * RARITY_EXPONENT, 4),  # undoes the preference for rare products
+        alike_names=round(weights.alike_names * (1 - doubt / 2), 4),
+        shared_words=round(weights.shared_words * (1 - doubt / 2), 4),
+    )
 
 
 def _fit_personal(book: RuleBook, known: Sequence[tuple[Case, History]]) -> tuple[Weights, list[bool]]:

@@ -31,7 +31,7 @@ class Weights(NamedTuple):
     page_rules: float = 0.6
     cart_rules: float = 0.9
     near_the_best_rule: float = 1.0
-    partner_of_the_cart: float = 0.8
+    partner_of_the_cart: float = 1.0
     # From the customer's recent products.
     went_on_to_buy: float = 0.4
     often_comes_next: float = 2.0

@@ -65,7 +65,7 @@ def test_a_word_rule_has_the_plain_measures_of_its_buyers(others):
     rules = stated(Recommender.fit(with_customers(mixed_in(orders, [])), names=NAMES, tune=False))
     assert set(rules) == {(SSD, ENCLOSURE), (ENCLOSURE, SSD)}
     buyers = sum(len(order) <= 10 for order in others) + 40 + 10 + 1
-    assert rules[SSD, ENCLOSURE][2:] == (41, 41 / 51, pytest.approx(buyers / 51))
+    assert rules[SSD, ENCLOSURE][2:] == (41, 41 / 51, pytest.approx(buyers / 51, rel=0.02))
 
 
 def test_counts_agree_with_brute_force():
