@@ -25,6 +25,7 @@ FOLLOWERS = 100  # the best by smoothing
 FAVOURITE_CATEGORIES, FROM_A_FAVOURITE = 10, 20
 ENOUGH_RULES = 20  # for a product with as many, inferring partners would add only time
 LEAST_SHARE = 1e-4  # added to shares of the orders, so that a product that never sold has a logarithm
+VIEWED_WEIGHT = 4  # beside a purchase: a view shows what the customer is still looking for
 FAINT_SMOOTHING = 0.001  # a score of `Smoothing` that says little
 FADING = 0.9 ** np.arange(MOST_ORDERS)  # the weight of the last order, the one before, and so on
 HALF_LIFE_DAYS = 30
@@ -55,7 +56,8 @@ class _Customer:
         self.cart_rules = cart_votes(summary, rules, shopper.cart, self.outside_cart)
         self.recent_rules = recent_votes(rules, shopper.recent, self.outside_cart)
         self.cart_partners = self._partners(shopper.cart_products, np.ones(len(shopper.cart_products)))
-        self.recent_partners = self._partners(shopper.recent_products, RECENCY)
+        interest = [VIEWED_WEIGHT if code in shopper.viewed else 1 for code in shopper.recent_products]
+        self.recent_partners = self._partners(shopper.recent_products, RECENCY[: len(interest)] * interest)
         self.tastes = _tastes(summary, shopper.recent)
         self.followers = _followers(summary, shopper.history)
         self.bestsellers = summary.bestsellers_in(shopper.channel)[:BESTSELLERS]
@@ -86,7 +88,7 @@ class _Customer:
         leads = self.rules.leads
         wanted = [
             0.0 if isinstance(product, int) and np.count_nonzero(leads == product) >= ENOUGH_RULES else weight
-            for product, weight in zip(products, weights.tolist(), strict=False)
+            for product, weight in zip(products, weights.tolist(), strict=True)
         ]
         return partner_votes(self.summary, products, wanted, self.shopper.channel)
 
