@@ -5,13 +5,14 @@ PORT ?= 8000
 MARKS ?= not slow
 BIN = $(VENV)/bin
 
-.PHONY: help demo test lint bench
+.PHONY: help demo test lint bench messages
 
 help:
 	@echo "make demo    run the demo shop (PORT=8000, ORDERS=file.csv)"
 	@echo "make test    run the quick tests (MARKS= for all, ARGS=options for pytest)"
 	@echo "make lint    check style, types, imports and migrations"
 	@echo "make bench   run the benchmarks (ARGS=their options)"
+	@echo "make messages    update and compile the translations of what shoppers read"
 
 demo: $(VENV)/.installed-demo
 	@exec $(BIN)/python -m shop.demo --port "$(PORT)" $${ORDERS:+--orders "$$ORDERS"} $(ARGS)
@@ -30,6 +31,15 @@ lint: $(VENV)/.installed-dev
 
 bench: $(VENV)/.installed-bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Needs GNU gettext. Only these two files hold text that shoppers read.
+messages:
+	for catalogue in recommendations/locale/*/LC_MESSAGES/django.po; do \
+		xgettext --keyword=gettext_noop --no-location --omit-header --output=- \
+			recommendations/serving/shelves.py recommendations/serving/wording.py \
+		| msgmerge --quiet --no-wrap --no-fuzzy-matching --output-file=$$catalogue $$catalogue - \
+		&& msgfmt --check-format --output-file=$${catalogue%.po}.mo $$catalogue || exit; \
+	done
 
 $(VENV)/.installed-%: pyproject.toml | $(BIN)/pip
 	@echo "Installing .[$*] into $(VENV)"
