@@ -167,7 +167,8 @@ def _rises(orders: DatedOrders) -> Floats:
     if not len(tested) or not recent_total or not earlier_total:
         return rises
     recent, earlier = recent[tested], earlier[tested]
-    chance = p_values(Metrics(recent, recent_total, recent + earlier, recent_total + earlier_total))
+    counts = recent.astype(np.int64), recent_total, (recent + earlier).astype(np.int64)
+    chance = p_values(Metrics(*counts, recent_total + earlier_total))
     is_real = chance <= discovery_cutoff(chance * len(tested), MAX_FDR)
     is_real &= (recent >= LEAST_BUYERS) & (recent / recent_total >= LEAST_RISE * earlier / earlier_total)
     expected = (recent + earlier) * recent_total / (recent_total + earlier_total)

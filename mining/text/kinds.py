@@ -35,7 +35,8 @@ class Kinds:
         own[codes[codes >= 0]] = weights[codes >= 0] / (np.linalg.norm(weights) or 1)
 
         others = likeness.words.take(among)._replace(values=self._weighted_words(among)[1])
-        return others.dot(own) / np.sqrt(np.maximum(others.row_sums(others.values**2), 1e-9))
+        norms = np.sqrt(others.row_sums(others.values**2))
+        return np.asarray(others.dot(own) / np.maximum(norms, 1e-9), np.float32)
 
     def _weighted_words(self, items: NDArray[Any]) -> tuple[NDArray[np.int32], Floats]:
         words, places = self._likeness.words, self._likeness.word_places

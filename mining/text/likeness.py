@@ -145,7 +145,7 @@ class Likeness:
             grams_by_word[word_rows.columns] = self.grams.take(word_rows.columns).dot(query.grams)
         by_terms = (word_rows.dot(query.words) + pair_rows.dot(query.pairs)) / norms[0]
         by_grams = word_rows.dot(grams_by_word) / norms[1]
-        return np.minimum((by_terms + by_grams) / 2, np.float32(1))
+        return np.asarray(np.minimum((by_terms + by_grams) / 2, 1), np.float32)
 
     def _query_of(self, code: int) -> Query:
         query = self._empty_query()

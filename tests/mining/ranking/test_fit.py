@@ -29,14 +29,22 @@ def orders():
     "options", [{}, {"min_count": 12}, {"relative_support": 0.1}, {"rank_by": "lift"}, {"max_rules": 900}]
 )
 @pytest.mark.parametrize("shards", [1, 2, 7])
-def test_rules_are_the_same_for_any_shards_threads_and_batches(orders, options, shards, monkeypatch):
+def test_rules_are_the_same_for_any_shards_and_threads(orders, options, shards):
     baskets = with_customers(orders)
     expected = make_plan(baskets, Options(threads=1, **options)).mine()
-    monkeypatch.setattr("mining.ranking.miner.BATCH_WORK", 20_000)
     arrays = to_arrays(make_plan(baskets, Options(threads=2, **options)), without=["options"])
     plan = from_arrays(Plan, arrays, options=Options(threads=3, **options))
     assert len(expected) > 0
     assert_same_rules(RuleTable.join([plan.mine(leads) for leads in plan.split(shards)]), expected)
+
+
+def test_a_shop_that_several_threads_share_has_the_same_rules():
+    baskets = kit_shop(15_000)
+    one, several = (make_plan(baskets, Options(threads=threads)) for threads in (1, 3))
+    steps = []
+    rules = several.mine(progress=steps.append)
+    assert len(steps) > 1
+    assert_same_rules(rules, RuleTable.join([one.mine(leads) for leads in one.split(5)]))
 
 
 @pytest.mark.parametrize("orders", [[], [["a", "b"], [], ["a", "b"], ["c"]]])

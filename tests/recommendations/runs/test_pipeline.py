@@ -258,7 +258,6 @@ def test_an_error_while_retiring_leaves_the_run_live(transactional_db, tea_shop,
 
 
 def test_rules_mined_and_written_in_pieces_are_the_same(transactional_db, tea_shop, configure, monkeypatch):
-    monkeypatch.setattr("mining.ranking.miner.BATCH_WORK", 500)
     monkeypatch.setattr("recommendations.store.writing.BATCH_ROWS", 2)
     configure(THREADS=3)
     whole = rules(MiningRun.objects.get())
@@ -266,7 +265,6 @@ def test_rules_mined_and_written_in_pieces_are_the_same(transactional_db, tea_sh
 
 
 def test_fixed_thresholds_that_give_too_many_rules_fail_before_any_is_written(tea_shop, monkeypatch):
-    monkeypatch.setattr("mining.ranking.miner.BATCH_WORK", 500)
     monkeypatch.setattr(store.RunWriter, "write", lambda *arguments: 1 / 0)
     with pytest.raises(MiningError, match="max_rules"):
         mine(overrides={"min_count": 2, "max_rules": 6})
