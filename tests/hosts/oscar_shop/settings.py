@@ -1,4 +1,4 @@
-"""A new Oscar project, to which the blocks of docs/oscar.md are added."""
+"""A new Oscar project, to which the blocks of docs/oscar.md and docs/bundle-discount.md are added."""
 
 import sys
 
@@ -46,6 +46,7 @@ _LOCAL_JQUERY = """
 MEDIA_ROOT.mkdir()
 manual.append(BASE_DIR, {"myshop/urls.py": _URLS})
 manual.append(BASE_DIR, manual.files("docs/oscar.md"))
+manual.append(BASE_DIR, manual.files("docs/bundle-discount.md"))
 manual.append(BASE_DIR, {"templates/oscar/base.html": _LOCAL_JQUERY})
 sys.path.append(str(BASE_DIR))
 exec((BASE_DIR / "myshop/settings.py").read_text())

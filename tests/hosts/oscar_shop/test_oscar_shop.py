@@ -33,7 +33,7 @@ def with_variants(request):
 def suggested(html, group="related"):
     """The titles on Oscar's cards in one group."""
     related = re.search(
-        rf'<section class="alsobought-group alsobought-{group}">.*?</section>', html, re.DOTALL
+        rf'<section class="alsobought[^"]* alsobought-{group}">.*?</section>', html, re.DOTALL
     )
     return re.findall(r' title="(.*?)"', related[0])
 
@@ -120,25 +120,26 @@ class TestOscarShop(AnyShop):
         assert names(store.add("red", parent=apples), limit=1, sources=["inferred"]) == ["lemon"]
 
     def test_the_tag_is_on_the_product_page(self, client, clothes):
-        for name, expected in [("shirt", "tie"), ("large", "tie"), ("tie", "shirt")]:
+        for name, expected in [("shirt", "shirt tie"), ("large", "shirt tie"), ("tie", "tie shirt")]:
             html = client.get(clothes[name].get_absolute_url()).text
-            assert suggested(html) == [expected]
+            assert suggested(html, "bundle") == expected.split()
             assert f"<h1>{name}</h1>" in html
 
     def test_a_signed_in_customer_gets_their_own_shelves(self, client, django_user_model, clothes, store):
         ann = django_user_model.objects.create(username="ann", email="ann@example.com")
         store.place([["small"], ["large"]], user=ann)
-        page = clothes["socks"].get_absolute_url()
-        assert "Buy it again" not in client.get(page).text
+        client.post(f"/basket/add/{clothes['socks'].pk}/", {"quantity": 1})
+        assert "Buy it again" not in client.get("/basket/").text
         client.force_login(ann)
-        assert suggested(client.get(page).text, "reorders") == ["shirt"]
+        assert suggested(client.get("/basket/").text, "reorders") == ["shirt"]
         html = client.get("/accounts/orders/").text
         assert (suggested(html, "reorders"), sorted(suggested(html))) == (["shirt"], ["socks", "tie"])
         assert "Because you bought shirt" in html
 
     def test_the_product_page_does_not_offer_what_is_in_the_basket(self, client, clothes):
         client.post(f"/basket/add/{clothes['small'].pk}/", {"quantity": 1})
-        assert "alsobought-related" not in client.get(clothes["tie"].get_absolute_url()).text
+        html = client.get(clothes["tie"].get_absolute_url()).text
+        assert {*re.findall(r' title="(socks|shirt)"', html)} == {"socks"}
 
     def test_the_tag_is_on_the_basket_page(self, client, clothes):
         assert "alsobought-item" not in client.get("/basket/").text
