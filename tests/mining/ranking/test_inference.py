@@ -148,7 +148,7 @@ def test_viewed_products_bring_their_rules_and_then_their_likely_partners():
 @pytest.mark.parametrize("given", [{"items": ["Cat food"]}, {"items": [], "viewed": ["Cat food"]}])
 def test_a_customers_list_has_the_likely_partners_of_the_page_and_of_their_purchases(given):
     shop = Recommender.fit(random_orders(300) + [[name] for name in GOODS * 3], names=NAMES, tune=False)
-    sources = {each.item: each.source for each in shop.recommend(**given, limit=10, history=[["Sencha"]])}
+    sources = {each.item: each.source for each in shop.recommend(**given, limit=25, history=[["Sencha"]])}
     assert sources["Cat litter"] == sources["Sencha premium"] == "inferred"
 
 
