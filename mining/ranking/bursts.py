@@ -43,15 +43,13 @@ class OrderLog(NamedTuple):
 
 def find_bursts(baskets: Baskets) -> Ints:
     """For each order, the first order of the burst that it is in, or else its own number."""
-    firsts, hashes = np.arange(len(baskets), dtype=np.int32), basket_hashes(baskets)
-    if np.count_nonzero(hashes[1:] == hashes[:-1]) > len(baskets) / 2:
-        return firsts  # The orders are sorted by what they hold, so their sequence says nothing.
+    firsts = np.arange(len(baskets), dtype=np.int32)
     log = OrderLog(
         read_only(baskets.starts, np.int64),
         read_only(baskets.codes, np.int32),
         *baskets_by_item(baskets),
         read_only(np.zeros(len(baskets)) if baskets.times is None else baskets.times, np.float64),
-        _unverified(baskets),
+        _unverified(baskets) & ~_in_sorted_blocks(baskets),
     )
     _mark_bursts(log, np.zeros(len(baskets.items), np.int32), firsts)
     return firsts
@@ -64,6 +62,18 @@ def _unverified(baskets: Baskets) -> NDArray[np.bool_]:
     for gap in range(1, REPEAT_GAP + 1):
         unverified[gap:] |= customers[gap:] == customers[:-gap]
     return unverified & (np.diff(baskets.starts) <= LARGEST_ORDER)
+
+
+def _in_sorted_blocks(baskets: Baskets) -> NDArray[np.bool_]:
+    """In a file that is sorted by what its orders hold, equal orders are neighbours without being a burst."""
+    hashes, in_blocks = basket_hashes(baskets), np.zeros(len(baskets), bool)
+    repeats = hashes[1:] == hashes[:-1]
+    if np.count_nonzero(repeats) > len(baskets) / 2:
+        # A shop that mostly sells one product has many equal neighbours by chance.
+        by_chance = ((np.unique(hashes, return_counts=True)[1] / len(baskets)) ** 2).sum()
+        if repeats.mean() > (1 + by_chance) / 2:
+            in_blocks = np.append(repeats, False) | np.append(False, repeats)
+    return in_blocks
 
 
 @kernel

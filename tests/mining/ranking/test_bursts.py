@@ -76,3 +76,14 @@ def test_a_quiet_shops_new_hit_is_no_burst_unless_its_orders_are_minutes_apart(o
     numbers, items = map(list, zip(*lines, strict=True))
     buyers = find_buyers(Baskets.from_lines(numbers, items, np.array(numbers) * 60 * minutes))
     assert buyers.counted[len(orders) :: 3].sum() == (1 if is_burst else 30)
+
+
+def test_equal_orders_of_a_sorted_file_are_no_burst_but_a_planted_one_is():
+    blocks = [["phone"]] * 600 + [["soap"]] * 2000 + [["oar", "boat"]] * 30 + [["tea"]] * 400
+    counted = find_buyers(Baskets.from_lists(blocks + planted())).counted
+    assert (counted[: len(blocks)].all(), counted[len(blocks) :].sum()) == (True, 1)
+
+
+def test_a_shop_that_mostly_sells_one_product_is_guarded_too():
+    usual = mixed_in([["phone"]] * 1600, small_orders(400))
+    assert find_buyers(Baskets.from_lists(usual + planted(0))).counted[-20:].sum() == 1
