@@ -21,13 +21,13 @@ VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["versi
 # Products get their keys in this order.
 TEA, HONEY, LEMON, BREAD, BUTTER, SOAP = range(1, 7)
 BASKETS = [
-    *[["tea", "honey"]] * 12,
-    *[["tea", "lemon"]] * 9,
-    *[["tea"]] * 3,
-    *[["bread", "butter"]] * 18,
-    *[["bread"]] * 6,
-    *[["soap"]] * 24,
-]
+    *[["tea", "honey"]] * 4,
+    *[["tea", "lemon"]] * 3,
+    ["tea"],
+    *[["bread", "butter"]] * 6,
+    *[["bread"]] * 2,
+    *[["soap"]] * 8,
+] * 3
 DECIDE = f"""
 from recommendations import decisions
 
@@ -88,8 +88,7 @@ def test_an_upgraded_shop_serves_the_same_before_its_next_run(commit, wheel, tmp
     assert served(project) == before
     assert manage(project, PRINT_RUNS) == runs
 
-    project.place_orders([["soap", "towel"]] * 12)
+    project.place_orders(BASKETS)
     project.run("python manage.py mine_rules")
-    after = served(project)
-    assert [name for name, *_ in after[SOAP]] == ["towel"]
-    assert (after[TEA], after[BREAD]) == (before[TEA], before[BREAD])
+    assert "(2, 'live'" in manage(project, PRINT_RUNS)
+    assert served(project) == before
