@@ -1,6 +1,6 @@
 from django.urls import path
 
-from recommendations.api import events, fragment, public, redirect, staff, visit
+from recommendations.api import decisions, events, fragment, preview, public, redirect, staff, visit
 
 app_name = "recommendations"
 urlpatterns = [
@@ -15,4 +15,7 @@ urlpatterns = [
     path("recommendations/visit/", visit.visit, name="visit"),
     path("rules/", staff.RuleList.as_view(), name="rules"),
     path("runs/", staff.RunList.as_view(), name="runs"),
+    path("decisions/", decisions.DecisionList.as_view(), name="decisions"),
+    path("decisions/<int:pk>/", decisions.DecisionDetail.as_view(), name="decision"),
+    path("preview/", preview.PreviewView.as_view(), name="preview"),
 ]

@@ -4,12 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import orjson
-from django.apps import apps
-from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
-from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import ValidationError
 from rest_framework.permissions import AllowAny
 from rest_framework.renderers import JSONRenderer
@@ -18,6 +15,7 @@ from rest_framework.utils.encoders import JSONEncoder
 from rest_framework.views import APIView
 
 from recommendations.api import parameters, schema
+from recommendations.api.authentication import HostAuthenticationMixin
 from recommendations.api.products import represent
 from recommendations.api.results import Result, Results
 from recommendations.host import ids
@@ -34,13 +32,6 @@ OPTIONS = ("where", "category", "per_category", "other_categories", "variety", "
 FOR_THE_USER = ("for_you", "buy_again")
 
 
-class GuestAuthentication(BaseAuthentication):
-    """Comes last. Without django.contrib.auth, REST framework would fail to import its anonymous user."""
-
-    def authenticate(self, request: Request) -> tuple[None, None]:
-        return None, None
-
-
 class PublicView(APIView):
     permission_classes = (AllowAny,)
     renderer_classes = (JSONRenderer,)
@@ -55,12 +46,7 @@ class PublicView(APIView):
         return JSONRenderer(), JSONRenderer.media_type
 
 
-class LookupView(PublicView):
-    def get_authenticators(self) -> list[Any]:
-        has_own_guest = "UNAUTHENTICATED_USER" in getattr(settings, "REST_FRAMEWORK", {})
-        has_guest = has_own_guest or apps.is_installed("django.contrib.auth")
-        return [*super().get_authenticators(), *([] if has_guest else [GuestAuthentication()])]
-
+class LookupView(HostAuthenticationMixin, PublicView):
     def look_up(self, asked: dict[str, Any], shelves: Sequence[Shelf], apart: bool = False) -> list[Answer]:
         """A page for the given products together or, if `apart`, for each of them."""
         given, excluded, viewed = (asked.get(name, []) for name in ("product", "exclude", "viewed"))

@@ -1,73 +1,24 @@
-"""Rules and runs, for staff who may view them in the admin."""
+"""Rules and runs, for staff."""
 
 import math
 from typing import Any
 
-from django.apps import apps
+from django.db import router, transaction
 from django.db.models import QuerySet
-from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
-from drf_spectacular.utils import OpenApiResponse
 from rest_framework import serializers
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.generics import ListAPIView
-from rest_framework.pagination import PageNumberPagination
-from rest_framework.permissions import BasePermission
-from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from recommendations.api.schema import BAD_REQUEST, extend_schema
+from recommendations.api.schema import extend_schema
+from recommendations.api.staff_access import REFUSED, ProductIdField, StaffView
 from recommendations.decisions.index import DecisionBook
-from recommendations.host import ids, staff
-from recommendations.host.keys import BadProduct
+from recommendations.host import ids
 from recommendations.models import MiningRun, Review, Rule
 from recommendations.models.rules import RuleQuerySet
 from recommendations.runs import rule_filter
-
-REFUSED = {400: BAD_REQUEST, 403: OpenApiResponse(description="Not staff with the view permission.")}
-
-
-class StaffMayView(BasePermission):
-    def has_permission(self, request: Request, view: Any) -> bool:
-        permissions = (f"recommendations.{action}_{view.model_name}" for action in ("view", "change"))
-        return any(staff.may(request.user, permission) for permission in permissions)
-
-
-class StrictFilters(filters.DjangoFilterBackend):
-    """A mistyped filter is refused, since ignoring it would answer with everything."""
-
-    def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
-        known = [*view.filterset_class.base_filters, "page", "page_size", "format"]
-        if unknown := [name for name in request.query_params if name not in known]:
-            refusal = _("There is no such parameter. These exist: %(names)s.") % {"names": ", ".join(known)}
-            raise serializers.ValidationError({name: [refusal] for name in unknown})
-        return super().filter_queryset(request, queryset, view)
-
-
-class Pages(PageNumberPagination):
-    page_size = 100
-    page_size_query_param = "page_size"
-    max_page_size = 1000
-
-
-class StaffList(ListAPIView[Any]):
-    permission_classes = (StaffMayView,)
-    renderer_classes = (JSONRenderer,)
-    pagination_class = Pages
-    filter_backends = (StrictFilters,)
-    throttle_classes = ()
-    versioning_class = None
-    model_name: str
-
-    def perform_authentication(self, request: Request) -> None:
-        if not apps.is_installed("django.contrib.auth"):  # nobody is staff, and `request.user` would raise
-            raise PermissionDenied
-        super().perform_authentication(request)
-
-    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
-        response["Cache-Control"] = "private, no-store"
-        return super().finalize_response(request, response, *args, **kwargs)
+from recommendations.runs.queueing import queue_run
 
 
 class RuleSerializer(serializers.Serializer[Any]):
@@ -87,19 +38,12 @@ class RuleSerializer(serializers.Serializer[Any]):
     decision = serializers.ChoiceField([*Review.CHOICES], allow_null=True)
 
 
-class ProductIdField(rule_filter.ProductField):
-    def key_of(self, value: str) -> str:
-        if not (keys := ids.keys_of([value])):
-            raise BadProduct(_("No product has this id."))
-        return keys[value]
-
-
-class ProductIdFilter(rule_filter.ProductFilter):
+class RuleProductFilter(rule_filter.ProductFilter):
     field_class = ProductIdField
 
 
 class RuleParameters(rule_filter.RuleFilter):
-    product = ProductIdFilter(label="A product's id, on either side.")
+    product = RuleProductFilter(label="A product's id, on either side.")
     run = rule_filter.IntegerFilter(
         label="Default: the live run.", min_value=1, max_value=2**62, method="chooses_run"
     )
@@ -111,7 +55,7 @@ class RuleParameters(rule_filter.RuleFilter):
 
 
 @extend_schema(responses={200: RuleSerializer, **REFUSED})
-class RuleList(StaffList):
+class RuleList(StaffView, ListAPIView[Any]):
     """The rules of the live run, or of another that still has them."""
 
     model_name = "rule"
@@ -149,13 +93,28 @@ class RunParameters(filters.FilterSet):
     since = filters.IsoDateTimeFilter("created_at", "gte", label="Runs created at or after this time.")
 
 
-@extend_schema(responses={200: RunSerializer, **REFUSED})
-class RunList(StaffList):
-    """Mining runs, newest first."""
-
+class RunList(StaffView, ListAPIView[Any]):
     model_name = "miningrun"
     serializer_class = RunSerializer
     filterset_class = RunParameters
 
     def get_queryset(self) -> QuerySet[MiningRun]:
         return MiningRun.objects.all()
+
+    @classmethod
+    def as_view(cls, **options: Any) -> Any:
+        """Outside any transaction, or the worker could look for a new run before it is committed."""
+        return transaction.non_atomic_requests(router.db_for_write(MiningRun))(super().as_view(**options))
+
+    @extend_schema(responses={200: RunSerializer(many=True), **REFUSED})
+    def get(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+        """Mining runs, newest first."""
+        return self.list(request)
+
+    @extend_schema(request=None, responses={202: RunSerializer, 503: RunSerializer, **REFUSED})
+    def post(self, request: Request) -> Response:
+        """Mine now. If no worker can be asked, the answer is a 503 with the failed run."""
+        if not self.may("change_miningrun"):
+            self.permission_denied(request)
+        run = queue_run(self.username())
+        return Response(RunSerializer(run).data, status=503 if run.state == MiningRun.State.FAILED else 202)

@@ -18,7 +18,7 @@ def test_schemathesis_finds_no_fault(live_server, tea_shop, admin_client, tmp_pa
             "run",
             f"{live_server.url}/api/schema/?format=json",
             "--include-path-regex",
-            "recommendations|rules|runs",
+            "recommendations|rules|runs|decisions|preview",
         ),
         *("--checks", checks, "--header", f"Cookie: sessionid={session}"),
         *("--phases", "coverage,fuzzing", "--max-examples", "25", "--seed", "1"),
