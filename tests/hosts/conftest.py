@@ -1,2 +1,2 @@
 # Each is a Django project with settings of its own, so test_hosts.py runs it in a pytest session of its own.
-collect_ignore = ["bare_shop", "cms_shop", "oscar_shop", "text_shop", "uuid_shop"]
+collect_ignore = ["bare_shop", "cms_shop", "headless_shop", "oscar_shop", "text_shop", "uuid_shop"]

@@ -1,0 +1,1 @@
+"""Saleor has an app with the label "auth", and no models in it."""
