@@ -17,12 +17,13 @@ from recommendations.admin.fields import RuleKeyField
 from recommendations.admin.wording import counted, labelled
 from recommendations.decisions.index import DecisionBook
 from recommendations.host.keys import key_in
-from recommendations.models import CategoryDecision, Decision, HiddenProduct, Review, RuleKey
+from recommendations.models import CategoryDecision, Decision, Review, RuleKey
+from recommendations.models.decision_kinds import Side
+from recommendations.models.decisions import PROXY_OF
 
 Kind = Decision.Kind
 UNDO = "undo"
 TICKED = "recommendations.ticked"
-LISTED_AS = {str(kind): model for model in (Review, HiddenProduct, CategoryDecision) for kind in model.KINDS}
 
 
 def press(request: HttpRequest) -> HttpResponse:
@@ -75,7 +76,7 @@ def _parsed(text: str, kind: str = Kind.BLOCK) -> RuleKey:
         rule = RuleKeyField(categories=kind in CategoryDecision.KINDS).clean(text)
     except ValidationError as error:
         raise BadRequest("That is not a rule.") from error
-    if not rule or bool(rule.antecedent) == (kind in Decision.HIDING):
+    if not rule or bool(rule.antecedent) == (Kind(kind).given is Side.ALL):
         raise BadRequest("That is not a rule.")
     return rule
 
@@ -139,7 +140,7 @@ def _log(request: HttpRequest, changed: Iterable[Decision], flag: int, note: str
     entries = [
         LogEntry(
             user_id=request.user.pk,
-            content_type=ContentType.objects.get_for_model(LISTED_AS[each.kind], for_concrete_model=False),
+            content_type=ContentType.objects.get_for_model(PROXY_OF[each.kind], for_concrete_model=False),
             object_id=str(each.pk),
             object_repr=str(each)[:200],
             action_flag=flag,

@@ -1,6 +1,6 @@
 """The one list of everything that the merchant has decided."""
 
-from datetime import datetime
+from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from django.contrib import admin
@@ -9,13 +9,14 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import URLPattern, path
 from django.utils import timezone
-from django.utils.formats import date_format
+from django.utils.formats import date_format, time_format
 from django.utils.translation import gettext_lazy as _
 
 from recommendations.admin import fields, pins
 from recommendations.admin.base import Context, TabbedAdmin, address
 from recommendations.admin.decision_pages import ADDING
 from recommendations.admin.deleting import DeleteManyMixin
+from recommendations.admin.forms import END_OF_DAY
 from recommendations.admin.wording import CategoryNames, ChannelNames, labelled
 from recommendations.decisions.index import DecisionBook, term
 from recommendations.host.accents import fold
@@ -203,13 +204,19 @@ def _out_of_season(decision: Decision, now: datetime) -> Any:
 
 
 def _dates(decision: Decision) -> str:
-    style = "MONTH_DAY_FORMAT" if decision.yearly else "DATE_FORMAT"
-    start, end = (
-        moment and date_format(timezone.localtime(moment) if timezone.is_aware(moment) else moment, style)
-        for moment in (decision.starts_at, decision.ends_at)
-    )
+    start = decision.starts_at and _moment(decision.starts_at, decision.yearly, is_end=False)
+    end = decision.ends_at and _moment(decision.ends_at, decision.yearly, is_end=True)
     if start and end:
         text = _("%(start)s to %(end)s, every year") if decision.yearly else _("%(start)s to %(end)s")
     else:
         text = _("From %(start)s") if start else _("Until %(end)s") if end else _("Always")
     return text % {"start": start, "end": end}
+
+
+def _moment(moment: datetime, yearly: bool, is_end: bool) -> str:
+    """The first or the last day, with the time unless the decision holds for the whole of that day."""
+    local = timezone.localtime(moment) if timezone.is_aware(moment) else moment
+    if is_end and local.time() == time.min:
+        local -= timedelta(seconds=1)
+    day = date_format(local, "MONTH_DAY_FORMAT" if yearly else "DATE_FORMAT")
+    return day if local.time() == (END_OF_DAY if is_end else time.min) else f"{day}, {time_format(local)}"

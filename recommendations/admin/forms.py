@@ -15,6 +15,7 @@ from recommendations.models import Decision
 from recommendations.models.decision_kinds import Effect, Kind, Side
 from recommendations.models.decisions import PROXY_OF
 
+END_OF_DAY = time(23, 59, 59)
 LIMITS = ("starts_at", "ends_at", "yearly", "channel")
 GIVEN_LABELS = {Side.PRODUCT: _("For"), Side.CATEGORY: _("For every product of")}
 TARGET_LABELS = {
@@ -71,9 +72,7 @@ class DecisionForm(forms.ModelForm):  # type: ignore[type-arg]
         help_text=_("2 doubles the score, so it moves up where it fits. 0.5 halves it, so it moves down."),
     )
     starts_at = MomentField(time.min, label=_("From"), help_text=_("Leave empty to start now."))
-    ends_at = MomentField(
-        time(23, 59, 59), label=_("Until"), help_text=_("The last day. Leave empty for no end.")
-    )
+    ends_at = MomentField(END_OF_DAY, label=_("Until"), help_text=_("The last day. Leave empty for no end."))
     channel = forms.ChoiceField(label=_("Channel"), required=False)
 
     class Meta:

@@ -19,11 +19,12 @@ from recommendations.models import RuleKey
 from recommendations.models.decision_kinds import Kind
 
 PAGE = 50
+BROAD = 5  # products on each side of a rule
 Items = tuple[int, ...]  # codes of the run's products
 
 
 def context(site: AdminSite, request: HttpRequest) -> Context:
-    """The strongest first."""
+    """The strongest first, but the broad ones before those that say little more than a product's own rule."""
     words = request.GET.get("q", "").strip()
     if not (live := store.live()):
         return {"words": words}
@@ -33,6 +34,7 @@ def context(site: AdminSite, request: HttpRequest) -> Context:
         rules = [rule for rule in rules if all(word in _text(rule, names) for word in wanted)]
     products = _products_by_term(live, {term for rule in rules for term in rule[:2]})
     rules = _without_repeats(rules, products)
+    rules.sort(key=lambda rule: min(len(products[term]) for term in rule[:2]) < BROAD)
     page = Paginator(rules, PAGE).get_page(request.GET.get("page"))
     examples = _examples(live, {term: products[term] for rule in page for term in rule[:2]}, names)
     active = DecisionBook().active()

@@ -82,7 +82,6 @@ class Decision(models.Model):
 
     Kind = Kind
     KINDS: ClassVar[tuple[Any, ...]] = tuple(Kind)
-    HIDING = (Kind.HIDE, Kind.HIDE_CATEGORY)
 
     kind = models.CharField(_("decision"), max_length=20, choices=kind_choices)
     antecedent = KeysField(_("for"), blank=True, default=tuple)

@@ -104,6 +104,10 @@ def test_the_list_is_filtered_by_dates(merchant, tea_shop):
     decisions.hide(tea_shop["tea"], starts_at=LONG_AGO)
     for dates, name in {"ended": "mug", "coming": "soap", "current": "tea"}.items():
         assert listed(merchant, dates=dates) == [f"Never suggested: {name}"]
+    decisions.hide(tea_shop["honey"], starts_at=FAR_AHEAD.replace(hour=18))
+    page = merchant.text("decision/")
+    assert "mug Ended Until 31 Dec 2000 " in page  # it ended as the new year began
+    assert "honey Not started From 1 Jan 2999, 6 p.m." in page
 
 
 def test_deleting_takes_the_permission_for_each_kind(staff, tea_shop):

@@ -8,11 +8,12 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from recommendations import decisions
-from recommendations.admin import deleting, rules
+from recommendations.admin import deleting
 from recommendations.models import Decision, HiddenProduct, MiningRun, Pin, Review
 from recommendations.runs.pipeline import mine
 from recommendations.suggestions import suggest
 from tests.recommendations.admin.pages import hidden_fields, subject, suggested, text
+from tests.recommendations.store.shops import random_rules, store_run
 
 
 @pytest.fixture
@@ -65,10 +66,16 @@ def test_deciding_on_every_match(merchant, tea_shop):
     assert sorted(merchant.rules(decision="approve")) == ["bread → butter", "butter → bread"]
 
 
-def test_every_match_is_refused_once_the_rules_are_others_or_too_many(merchant, tea_shop, monkeypatch):
+@pytest.mark.slow
+def test_every_match_is_refused_if_they_are_too_many(merchant):
+    store_run(*random_rules(keys=[str(key) for key in range(1, 501)], rules=11_000))
     seen = merchant.get("rule/").context["seen"]
-    monkeypatch.setattr(rules, "MOST_DECIDED", 2)
-    assert "Narrow the list to 2 rules" in text(merchant.post("rule/", action="block", all=seen))
+    assert "Narrow the list to 10,000 rules" in text(merchant.post("rule/", action="block", all=seen))
+    assert not Decision.objects.exists()
+
+
+def test_every_match_is_refused_once_the_rules_are_others(merchant, tea_shop):
+    seen = merchant.get("rule/").context["seen"]
     mine(force=True)
     assert "have changed since" in text(merchant.post("rule/", {"q": "butter"}, action="block", all=seen))
     assert not Decision.objects.exists()
