@@ -8,6 +8,7 @@ import sys
 NAMES = (
     "miners",
     "quality",
+    "quality_small",
     "personal",
     "likeness",
     "serving",

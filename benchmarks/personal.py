@@ -74,7 +74,10 @@ def measure(name, inner):
         return ask
 
     recommender = Recommender.fit(holdout.older)
-    personal, anonymous = as_ranker(recommender, holdout, personal=True), as_ranker(recommender, holdout)
+    personal, anonymous = (
+        as_ranker(recommender, holdout, personal=True),
+        as_ranker(recommender, holdout, needed=None),
+    )
     ours = {
         "alsobought": personal,
         "alsobought, anonymous": anonymous,

@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from benchmarks.quality import PLACES, rows_of, table
 from benchmarks.quality_peers import matrix
 from benchmarks.quality_shops import eniac, online_small, without_categories
-from mining import Recommender
+from mining import Baskets, Recommender
 from mining.ranking.cases import LIMIT
 from mining.ranking.evaluation import Figures, as_ranker
 
@@ -87,15 +87,25 @@ def measure(shop, cosines, orders, inner):
     return rates
 
 
+def word_rule_counts(shop):
+    """How many word rules a merchant is shown: as the orders are, and with their products shuffled."""
+    baskets = shop.baskets
+    orders = np.arange(len(baskets)).repeat(np.diff(baskets.starts))
+    shuffled = Baskets.from_codes(orders, np.random.default_rng(0).permutation(baskets.codes), baskets.items)
+    fits = (Recommender.fit(each, shop.categories, shop.names, tune=False) for each in (baskets, shuffled))
+    return [f"{len(fit.book.summary.word_rules.listed()):,}" for fit in fits]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--inner", action="store_true", help="leave the newest 20%% unseen, for development")
     inner = parser.parse_args().inner
     columns = [*SINGLE_PEERS, "blend", "alsobought", "without categories"]
-    rows, over_best, over_blend = [], [], []
+    rows, over_best, over_blend, word_rules = [], [], [], []
     for load, sizes in SHOPS.items():
         shop = load()
         cosines = name_cosines([shop.names[item] for item in shop.baskets.items])
+        word_rules.append([load.__name__, *word_rule_counts(shop)])
         for orders in sizes:
             rates = measure(shop, cosines, orders, inner)
             ratios = rates["alsobought"] / np.max([rates[peer] for peer in SINGLE_PEERS], axis=0)
@@ -108,6 +118,7 @@ def main():
     )
     for label, ratios in ("the best of the first three", over_best), ("the blend", over_blend):
         print(f"\nOver {label}: geometric mean {geometric_mean(ratios):.3f}×, lowest {min(ratios):.3f}×.")
+    table("Word rules", ["shop", "real orders", "shuffled"], word_rules)
 
 
 if __name__ == "__main__":

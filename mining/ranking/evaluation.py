@@ -116,9 +116,12 @@ def evaluate(
 
 
 def as_ranker(
-    recommender: Recommender, holdout: Holdout, personal: bool = False, needed: int = LIMIT
+    recommender: Recommender, holdout: Holdout, personal: bool = False, needed: int | None = LIMIT
 ) -> Ranker:
-    """Asks and answers in the holdout's item codes, which differ from the recommender's."""
+    """Asks and answers in the holdout's item codes, which differ from the recommender's.
+
+    Only the first `needed` suggestions are sure to be there.
+    """
     book, items = recommender.book, holdout.baskets.items
     code_of = {item: code for code, item in enumerate(items)}
     ours = np.array([code_of.get(item, -1) for item in book.items])

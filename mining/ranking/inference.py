@@ -65,8 +65,6 @@ NO_PARTNERS = Partners(np.empty(0, np.int32), np.empty(0, np.float32), np.empty(
 
 def partners(summary: Summary, product: Product, channel: str | None = None) -> Partners:
     """There are none if nothing is known of the product's name or categories."""
-    if not summary.is_described:
-        return NO_PARTNERS
     if isinstance(product, NewItem):
         product = product._replace(categories=frozenset(product.categories))
     found: Partners | None = summary.remembered.get((product, channel))
@@ -125,9 +123,11 @@ def candidates(summary: Summary, product: Product, channel: str | None = None) -
     ]
     if summary.likeness:
         found.append(summary.likeness.nearest(_text_or_code(product), NEAREST)[0])
-    items = np.unique(np.concatenate(found))
+    is_found = np.zeros(summary.item_count, bool)
+    is_found[np.concatenate(found)] = True
     if not isinstance(product, NewItem):
-        items = items[items != product]
+        is_found[product] = False
+    items = is_found.nonzero()[0]
     return items, _measure(summary, product, items, consequents)
 
 
@@ -169,15 +169,15 @@ def _measure(summary: Summary, product: Product, items: Items, consequents: Floa
         return np.bincount(owners, by_cell, len(items))  # type: ignore[return-value, arg-type]
 
     votes = consequents[cells.columns] * cells.values
-    in_own_category = is_category & np.isin(cells.columns, own_terms[own_terms < terms.first_word])
-    own_categories = max(np.count_nonzero(own_terms < terms.first_word), 1)
+    own_categories = own_terms[own_terms < terms.first_word]
+    in_own_category = (cells.columns[:, None] == own_categories).any(axis=1)
     likeness = np.zeros(len(items))
     if summary.likeness:
         likeness += summary.likeness.scores(_text_or_code(product), items)
     measured = {
         "alike_names": likeness * (likeness >= LEAST_LIKENESS),
         "shared_words": np.sqrt(np.maximum(likeness - LEAST_LIKENESS, 0)),
-        "same_category": by_item(in_own_category) / own_categories,
+        "same_category": by_item(in_own_category) / max(len(own_categories), 1),
         "word_rules": np.log1p(RULE_SCALE * by_item(votes * ~is_category)),
         "category_rules": np.log1p(RULE_SCALE * by_item(votes * is_category)),
         "rules_to_the_item": np.log1p(RULE_SCALE * consequents[terms.first_item + items]),

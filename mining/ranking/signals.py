@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from mining.ranking.history import LEAST_REPURCHASE, MOST_ORDERS, RECENCY, History
 from mining.ranking.inference import Product
-from mining.ranking.ranked import Ranked, all_of
+from mining.ranking.ranked import Ranked
 from mining.ranking.rules import RuleTable
 from mining.ranking.shopper import Shopper
 from mining.ranking.sources import Source
@@ -29,6 +29,9 @@ VIEWED_WEIGHT = 4  # beside a purchase: a view shows what the customer is still 
 FAINT_SMOOTHING = 0.001  # a score of `Smoothing` that says little
 FADING = 0.9 ** np.arange(MOST_ORDERS)  # the weight of the last order, the one before, and so on
 HALF_LIFE_DAYS = 30
+
+INFERRED, POPULAR, RULE, REORDER = range(4)  # numbers are quicker to work with
+SOURCES = np.array([Source.INFERRED, Source.POPULAR, Source.RULE, Source.REORDER], object)
 
 
 def owned(summary: Summary, history: History) -> Items:
@@ -55,6 +58,7 @@ class _Customer:
         self.outside_cart = all_but(summary, shopper.cart)
         self.cart_rules = cart_votes(summary, rules, shopper.cart, self.outside_cart)
         self.recent_rules = recent_votes(rules, shopper.recent, self.outside_cart)
+        self.rule_counts = np.bincount(rules.leads, minlength=summary.item_count)
         self.cart_partners = self._partners(shopper.cart_products, np.ones(len(shopper.cart_products)))
         interest = [VIEWED_WEIGHT if code in shopper.viewed else 1 for code in shopper.recent_products]
         self.recent_partners = self._partners(shopper.recent_products, RECENCY[: len(interest)] * interest)
@@ -64,7 +68,8 @@ class _Customer:
 
         votes = self.cart_rules, self.recent_rules, self.cart_partners, self.recent_partners
         found = [*(each.items for each in votes), self.history.codes, self._favourites(), self.bestsellers]
-        found.append(highest(self.followers, FOLLOWERS))
+        if len(self.followers):
+            found.append(highest(self.followers, FOLLOWERS))
         self.items = distinct(np.concatenate(found), summary.item_count)
         self.slot_of = np.empty(summary.item_count, np.intp)  # a candidate's place in `items`
         self.slot_of[self.items] = np.arange(len(self.items))
@@ -82,12 +87,11 @@ class _Customer:
         if len(self.shopper.viewed):
             allowed &= ~np.isin(self.items, self.shopper.viewed) | (self.times_bought > 0)
         keep = allowed.nonzero()[0]
-        return self._explained().take(keep), values.take(keep, axis=1)
+        return self._explained(keep), values.take(keep, axis=1)
 
     def _partners(self, products: list[Product], weights: Floats) -> Votes:
-        leads = self.rules.leads
         wanted = [
-            0.0 if isinstance(product, int) and np.count_nonzero(leads == product) >= ENOUGH_RULES else weight
+            0.0 if isinstance(product, int) and self.rule_counts[product] >= ENOUGH_RULES else weight
             for product, weight in zip(products, weights.tolist(), strict=True)
         ]
         return partner_votes(self.summary, products, wanted, self.shopper.channel)
@@ -120,6 +124,8 @@ class _Customer:
 
     def _inferred_signals(self) -> Signals:
         def over_popularity(votes: Votes) -> Floats:
+            if not len(votes.items):
+                return np.zeros(len(self.items))
             return np.log1p(self._total(votes.items, votes.points) / self.popularity)
 
         follows = self.followers[self.items] if len(self.followers) else np.zeros(len(self.items))
@@ -165,8 +171,8 @@ class _Customer:
             "cart_is_rebought": bought * rebought_of_cart,
         }
 
-    def _explained(self) -> Ranked:
-        """The candidates with their sources. Each reason here overrides those before it."""
+    def _explained(self, keep: Items) -> Ranked:
+        """The kept candidates with their sources. Each reason here overrides those before it."""
         size, shopper = len(self.items), self.shopper
         rows, origins = np.full(size, -1), np.full(size, -1)
         for votes, first_place in (self.recent_partners, len(shopper.cart_products)), (self.cart_partners, 0):
@@ -179,15 +185,18 @@ class _Customer:
             slots = self.slot_of[votes.items]
             rows[slots] = strongest(size, slots, votes.voters, strength)[slots]
 
-        is_reorder = self.times_bought > 0
-        rows[is_reorder] = origins[is_reorder | (rows >= 0)] = -1
-        sources = all_of(Source.INFERRED, size)
-        popular = [self.bestsellers, *(votes.items for votes in (self.cart_partners, self.recent_partners))]
-        slots = self.slot_of[np.concatenate(popular)]
-        sources[slots[origins[slots] < 0]] = all_of(Source.POPULAR, 1)
-        sources[rows >= 0], sources[is_reorder] = all_of(Source.RULE, 1), all_of(Source.REORDER, 1)
+        # A partner that was not inferred is a bestseller. What is left came of the customer's tastes.
+        is_popular = np.zeros(size, bool)
+        for bestsellers in self.bestsellers, self.cart_partners.items, self.recent_partners.items:
+            is_popular[self.slot_of[bestsellers]] = True
+        is_reorder, rows, origins = self.times_bought[keep] > 0, rows[keep], origins[keep]
+        kinds = np.where(rows >= 0, RULE, np.where(is_popular[keep] & (origins < 0), POPULAR, INFERRED))
+        kinds[is_reorder], rows[is_reorder] = REORDER, -1
+        origins[kinds != INFERRED] = -1
         products = [*shopper.cart_products, *shopper.recent_products]
-        return Ranked(self.items, np.zeros(size), sources, rows, origins, products, self.summary)
+        return Ranked(
+            self.items[keep], np.zeros(len(keep)), SOURCES[kinds], rows, origins, products, self.summary
+        )
 
 
 def _followers(summary: Summary, history: History) -> NDArray[np.float32]:

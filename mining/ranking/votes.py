@@ -22,6 +22,9 @@ class Votes(NamedTuple):
     ]  # the row of a rule, or the place of a product; -1 where a bestseller is voted for
 
 
+NO_VOTES = Votes(np.empty(0, np.intp), np.empty(0), np.empty(0, np.intp))
+
+
 def all_but(summary: Summary, items: Items) -> NDArray[np.bool_]:
     """A flag for each item code. One more flag, which is false, answers for the -1 that pads antecedents."""
     allowed = np.ones(summary.item_count + 1, bool)
@@ -68,6 +71,8 @@ def partner_votes(
     summary: Summary, products: Sequence[Product], weights: Sequence[float], channel: str | None
 ) -> Votes:
     """Each product divides its weight among its likely partners. One of no weight is not asked."""
+    if not summary.is_described or not any(weights):
+        return NO_VOTES
     found = [
         partners(summary, product, channel) if weight else NO_PARTNERS
         for product, weight in zip(products, weights, strict=True)
@@ -79,6 +84,8 @@ def partner_votes(
 
 def strongest(size: int, slots: Items, voters: Items, strength: NDArray[Any]) -> Items:
     """For each of `size` slots, the voter of its strongest vote; -1 if it has none."""
+    if not len(slots):
+        return np.full(size, -1)
     most, place = np.full(size, -np.inf, strength.dtype), np.full(size, -1)
     np.maximum.at(most, slots, strength)
     tops = (strength == most[slots]).nonzero()[0]

@@ -142,7 +142,9 @@ class Likeness:
             word_rows, pair_rows = self.words.take(codes), self.pairs.take(codes)
             norms = self.term_norms[codes], self.gram_norms[codes]
             grams_by_word = np.zeros_like(query.words)
-            grams_by_word[word_rows.columns] = self.grams.take(word_rows.columns).dot(query.grams)
+            grams_by_word[word_rows.columns] = 1
+            their_words = grams_by_word.nonzero()[0]
+            grams_by_word[their_words] = self.grams.take(their_words).dot(query.grams)
         by_terms = (word_rows.dot(query.words) + pair_rows.dot(query.pairs)) / norms[0]
         by_grams = word_rows.dot(grams_by_word) / norms[1]
         return np.asarray(np.minimum((by_terms + by_grams) / 2, 1), np.float32)
