@@ -56,23 +56,18 @@ class Baskets:
         """From parallel columns with a row for each order line, in any order.
 
         Baskets are sorted by their earliest line's time, then by first appearance.
-        A null customer is a guest. A channel is the site or country in which an order was placed.
+        A null customer is a guest. A channel is the site or country in which an order was placed, or null.
         """
-        from mining.encoding.columns import customer_numbers, encode, seconds
+        from mining.encoding.columns import channel_numbers, customer_numbers, encode, seconds
 
         basket_of_line = encode(orders, "orders")[0]
         codes, distinct = encode(items, "items")
         line_times = None if times is None else seconds(times)
         line_customers = None if customers is None else customer_numbers(customers)
-        line_channels, channel_values = (None, []) if channels is None else encode(channels, "channels")
+        line_channels, channel_names = (None, []) if channels is None else channel_numbers(channels)
+        names = distinct if isinstance(distinct, list) else distinct.tolist()
         return cls.from_codes(
-            basket_of_line,
-            codes,
-            _as_list(distinct),
-            line_times,
-            line_customers,
-            line_channels,
-            [str(value) for value in _as_list(channel_values)],
+            basket_of_line, codes, names, line_times, line_customers, line_channels, channel_names
         )
 
     @classmethod
@@ -163,10 +158,6 @@ def count_codes(codes: NDArray[np.int32], item_count: int) -> NDArray[np.int64]:
     counts = np.zeros(item_count, np.int64)
     np.add.at(counts, codes, 1)
     return counts
-
-
-def _as_list(values: Any) -> list[Any]:
-    return values if isinstance(values, list) else list(values.tolist())
 
 
 def _check_length(name: str, column: NDArray[Any], orders: NDArray[Any]) -> None:

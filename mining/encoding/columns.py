@@ -23,8 +23,19 @@ def encode(column: Any, name: str) -> tuple[NDArray[np.int32], Any]:
 def customer_numbers(column: Any) -> NDArray[np.int32]:
     """A number from 0 for each customer, and -1 where the value is missing."""
     codes, distinct = _encode(column, "customers")
-    guests = _missing(distinct)
-    return np.where(guests, -1, np.cumsum(~guests) - 1).astype(np.int32)[codes]
+    return _skipping(_missing(distinct))[codes]
+
+
+def channel_numbers(column: Any) -> tuple[NDArray[np.int32], list[str]]:
+    """A number from 0 for each channel, or -1 where the value is missing, and the channels' names."""
+    codes, distinct = _encode(column, "channels")
+    missing, values = _missing(distinct), distinct if isinstance(distinct, list) else distinct.tolist()
+    return _skipping(missing)[codes], [str(values[place]) for place in np.flatnonzero(~missing)]
+
+
+def _skipping(missing: NDArray[np.bool_]) -> NDArray[np.int32]:
+    """Number the values that are not missing from 0, and give the others -1."""
+    return np.where(missing, -1, np.cumsum(~missing) - 1).astype(np.int32)
 
 
 def _missing(distinct: Any) -> NDArray[np.bool_]:

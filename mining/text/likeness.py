@@ -36,7 +36,7 @@ class Query(NamedTuple):
 class Likeness:
     """The texts of a catalogue. A product's code is its place among them.
 
-    >>> likeness = Likeness.of(["Green teacup", "Garden hose", "Pink teacup and saucer"])
+    >>> likeness = Likeness.of(["Green teacup", "Dog lead", "Pink teacup and saucer"])
     >>> likeness.nearest(0)[0].tolist(), likeness.nearest("Blue teacups")[0].tolist()
     ([2], [0, 2])
     """

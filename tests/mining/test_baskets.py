@@ -265,3 +265,8 @@ def test_an_order_keeps_its_channel_when_orders_are_sorted_or_selected():
     newest = baskets.select(slice(1, None))
     assert [baskets.channel_names[number] for number in baskets.channels] == ["uk", "fr", "de"]
     assert [newest.channel_names[number] for number in newest.channels] == ["fr", "de"]
+
+
+def test_an_order_may_have_no_channel_or_name_it_on_one_line_only():
+    baskets = Baskets.from_lines([1, 2, 2, 3], list("abab"), channels=[None, "de", None, ""])
+    assert (baskets.channels.tolist(), baskets.channel_names) == ([-1, 0, -1], ("de",))
