@@ -30,6 +30,15 @@ def test_a_category_adds_products_with_other_names_and_nothing_unrelated_fills_t
     assert similar("Garden hose", categories=CATEGORIES, prices=PRICES) == []
 
 
+def test_a_large_mixed_category_or_a_colour_makes_no_alternative_while_there_is_a_better_one():
+    household = ["Electric kettle black", "Printer ink black", "Steel kettle", "Bin bags", "Pegs", "Mop"]
+    household += ["Bleach", "Foil", "Matches", "Sponges", "Fuses", "Glue", "Twine", "Polish", "Duster"]
+    names = household + [f"{name} black" for name in ("Sock", "Hat", "Belt", "Shoe", "Scarf", "Coat", "Tie")]
+    categories = dict.fromkeys(household, ("household",))
+    assert similar(household[0], names, categories=categories) == ["Steel kettle"]
+    assert len(set(similar("Mop", names, categories=categories)) & set(household)) == 4
+
+
 def test_categories_are_enough_without_names():
     assert similar(CASES[0], names=[], categories=CATEGORIES) == CASES[1:]
 
