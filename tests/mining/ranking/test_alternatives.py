@@ -33,8 +33,8 @@ def test_a_category_adds_products_with_other_names_and_nothing_unrelated_fills_t
 def test_a_large_mixed_category_or_a_colour_makes_no_alternative_while_there_is_a_better_one():
     household = ["Electric kettle black", "Printer ink black", "Steel kettle", "Bin bags", "Pegs", "Mop"]
     household += ["Bleach", "Foil", "Matches", "Sponges", "Fuses", "Glue", "Twine", "Polish", "Duster"]
-    names = household + [f"{name} black" for name in ("Sock", "Hat", "Belt", "Shoe", "Scarf", "Coat", "Tie")]
-    categories = dict.fromkeys(household, ("household",))
+    clothes = [f"{name} {size} black" for name in ("Sock", "Hat", "Belt", "Shoe") for size in range(30, 45)]
+    names, categories = household + clothes, dict.fromkeys(household, ("household",))
     assert similar(household[0], names, categories=categories) == ["Steel kettle"]
     assert len(set(similar("Mop", names, categories=categories)) & set(household)) == 4
 
