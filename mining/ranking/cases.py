@@ -25,7 +25,7 @@ class Case(NamedTuple):
 
 
 def case_weights(cases: Sequence[Case], sales: NDArray[Any]) -> NDArray[np.float64]:
-    """Foretelling what sells anyway is worth little (Steck, 2011)."""
+    """A case weighs less the more its hidden item sells, since that is easy to predict (Steck, 2011)."""
     return np.asarray((sales[[case.hidden for case in cases]] + SALES_SMOOTHING) ** -0.5)
 
 
@@ -76,7 +76,10 @@ class Holdout:
         return list(dict.fromkeys(filter(None, chain.from_iterable(zip_longest(*by_order)))))[:limit]
 
     def history(self, order: int, code_of: NDArray[np.intp] | None = None) -> History | None:
-        """The same customer's earlier orders, held out or not; None for a guest or a first order."""
+        """The same customer's earlier orders, held out or not; None for a guest or a first order.
+
+        `code_of` translates the item codes into those of a recommender.
+        """
         baskets, count = self.baskets, min(self._earlier_orders[order], MOST_ORDERS)
         if not count:
             return None
@@ -91,9 +94,10 @@ class Holdout:
     def _items(self, order: int) -> NDArray[np.int32]:
         return self.baskets.codes[self.baskets.starts[order] : self.baskets.starts[order + 1]]
 
-    def _draw(self, fit: NDArray[np.bool_]) -> Iterator[Case]:
+    def _draw(self, eligible: NDArray[np.bool_]) -> Iterator[Case]:
+        """A case from each of a random sample of the eligible held-out orders."""
         random = np.random.default_rng(abs(self.seed))
-        orders = random.permutation(np.flatnonzero(fit & self.held_out))[: self.most_cases]
+        orders = random.permutation(np.flatnonzero(eligible & self.held_out))[: self.most_cases]
         for order in np.sort(orders).tolist():
             hidden, *given = random.permutation(self._items(order)).tolist()
             yield Case(order, given, hidden)
@@ -107,6 +111,7 @@ class Holdout:
 
     @cached_property
     def _earlier_orders(self) -> NDArray[np.intp]:
+        """By order: how many its customer had placed before it."""
         customers = self.baskets.customers
         if customers is None:
             return np.zeros(len(self.baskets), np.intp)

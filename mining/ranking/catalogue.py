@@ -26,6 +26,7 @@ class CodedCatalogue(NamedTuple):
     categories: Categories
     likeness: Likeness | None  # None if no product has a name
     prices: NDArray[np.float32] | None  # NaN where a product has none
+    places: NDArray[np.int32]  # in the shop's own listing, which says nothing of sales
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +49,10 @@ class Catalogue:
 
     def coded(self, items: Sequence[Any]) -> CodedCatalogue:
         """An item's code is its place in `items`."""
-        return CodedCatalogue(
-            Categories.of(items, self.categories), self._likeness(items), self._prices(items)
-        )
+        place_of = {item: place for place, item in enumerate(self.items)}
+        places = np.array([place_of.get(item, len(place_of)) for item in items], np.int32)
+        categories = Categories.of(items, self.categories)
+        return CodedCatalogue(categories, self._likeness(items), self._prices(items), places)
 
     def _likeness(self, items: Sequence[Any]) -> Likeness | None:
         texts = [self.names.get(item) or "" for item in items]

@@ -31,14 +31,14 @@ from mining.search.ranked import check_lines
 from mining.text.neighbours import with_neighbours
 from mining.validation import whole_number
 
-BASKET_WEIGHTING = 0.75
+BASKET_WEIGHTING = 0.75  # by default, an order weighs its size to the power of minus this
 
 AnyCatalogue = Catalogue | CodedCatalogue | ItemCategories | None
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """All the work that concerns the whole shop is done. `mining.records` turns the result into arrays."""
+    """The part of a fit that concerns the whole shop. `mining.records` turns it into arrays."""
 
     options: Options
     criteria: Criteria
@@ -54,7 +54,7 @@ class Plan:
         return np.flatnonzero(self.summary.order_counts).astype(np.int32)
 
     def split(self, count: int, leads: NDArray[Any] | None = None) -> list[Ints]:
-        """`count` runs of the leads, of about equal work. Some may be empty."""
+        """Divide the leads into `count` parts of about equal work, one for each shard. Some may be empty."""
         leads = self.leads if leads is None else np.asarray(leads, np.int32)
         work = sum(miner.work[leads] for miner in self._miners) + np.ones(len(leads))
         size = (work.sum() + 1) / whole_number("count", count)
@@ -81,7 +81,7 @@ class Plan:
         )
 
     def check_size(self, rule_count: int) -> None:
-        """For the rules of all leads together."""
+        """Raise an error if the rules of all leads together are more than the options allow."""
         if rule_count > self.criteria.most_rules:
             too_many(self.options)
 
@@ -95,9 +95,9 @@ def prepare_catalogue(catalogue: AnyCatalogue, items: Sequence[Any], options: Op
     """Read the names and find the alike ones. `tune` and `make_plan` can share the result."""
     if isinstance(catalogue, CodedCatalogue):
         return catalogue
-    coded = (catalogue if isinstance(catalogue, Catalogue) else Catalogue(categories=catalogue or {})).coded(
-        items
-    )
+    if not isinstance(catalogue, Catalogue):
+        catalogue = Catalogue(categories=catalogue or {})
+    coded = catalogue.coded(items)
     return coded._replace(likeness=coded.likeness and with_neighbours(coded.likeness, options.threads))
 
 
@@ -105,23 +105,30 @@ def make_plan(
     baskets: Baskets, options: Options, catalogue: AnyCatalogue = None, tuning: Tuning | None = None
 ) -> Plan:
     """The same arguments give the same plan. Item codes stay those of `baskets`."""
-    given, baskets = len(baskets), _fitting(baskets, options.max_basket_size)
+    given, baskets = len(baskets), _without_oversize(baskets, options.max_basket_size)
     buyers = find_buyers(baskets)
     sales, transactions = _weigh(baskets, buyers, options)
     criteria = Criteria.of(baskets, transactions.counts, options)
     customers = Customers.of(baskets, transactions.weights)
     settings = sales, criteria, options
     within = Miner.calibrate(transactions, baskets, *settings)
-    # A fixed support asks for exactly the Apriori rules, which are those within orders.
-    across = (
-        None
-        if options.fixed_support
-        else Miner.calibrate(customers.transactions, customers.bought, *settings)
-    )
+    across = None
+    if not options.fixed_support:  # that asks for exactly the Apriori rules, which are those within orders
+        across = Miner.calibrate(customers.transactions, customers.bought, *settings)
 
-    tuning, demand = tuning or Tuning(), measure_demand(baskets, buyers, options.half_life)
-    summary = replace(
-        Summary.of_counts(transactions.counts, len(baskets)),
+    summary = _summarise(baskets, buyers, customers, options, tuning or Tuning())
+    summary = summary.with_catalogue(prepare_catalogue(catalogue, baskets.items, options))
+    summary = _with_inference(summary, baskets, buyers)
+    return Plan(options, criteria, sales, summary, given - len(baskets), within, across)
+
+
+def _summarise(
+    baskets: Baskets, buyers: Buyers, customers: Customers, options: Options, tuning: Tuning
+) -> Summary:
+    """What the orders say of each item, whatever the catalogue holds."""
+    demand = measure_demand(baskets, buyers, options.half_life)
+    return replace(
+        Summary.of_counts(baskets.item_counts(), len(baskets)),
         customer_count=customers.transactions.total,
         customer_counts=customers.transactions.counts.astype(np.int32),
         popularity=demand.popularity,
@@ -132,12 +139,9 @@ def make_plan(
         inference_weights=tuning.inference_weights,
         rank_by=options.rank_by,
     )
-    summary = summary.with_catalogue(prepare_catalogue(catalogue, baskets.items, options))
-    summary = _with_inference(summary, baskets, buyers)
-    return Plan(options, criteria, sales, summary, given - len(baskets), within, across)
 
 
-def _fitting(baskets: Baskets, most_items: int) -> Baskets:
+def _without_oversize(baskets: Baskets, most_items: int) -> Baskets:
     check_lines(baskets)
     fits = np.diff(baskets.starts) <= most_items
     kept = baskets if fits.all() else baskets.select(fits)
@@ -169,7 +173,8 @@ def _with_inference(summary: Summary, baskets: Baskets, buyers: Buyers) -> Summa
 
 
 def _in_order(rules: RuleTable) -> NDArray[np.intp]:
-    """By lead, then by falling score; the rest only settles ties."""
+    """The rows by lead and then by falling score. Ties go by a hash, so that every shard agrees."""
+    # The bits of a positive float sort as its value does, so one integer key holds both lead and score.
     key = rules.leads.astype(np.int64) << 32 | (2**31 - 1 - rules.score.view(np.int32))
     by_ties = rules.identities().argsort()
     return np.asarray(by_ties[key[by_ties].argsort(kind="stable")])

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-MOST_ORDERS, MOST_LINES = 50, 500  # older ones say little more
+MOST_ORDERS, MOST_LINES = 50, 500  # of a customer's, the newest; older ones would add little
 RECENT_PRODUCTS = 20
 RECENCY = 1 / np.arange(
     1, 2 * RECENT_PRODUCTS + 1

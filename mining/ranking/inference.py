@@ -26,7 +26,6 @@ CONSEQUENTS = 40  # the strongest words and categories that its word rules lead 
 FROM_A_CONSEQUENT = 10  # bestsellers
 CONSEQUENT_ITEMS = 60  # that its word rules lead to directly
 
-FEWEST_ORDERS_FOR_SMALL_SALES = 100  # in the shop, for the sales of a product with one or two buyers to count
 RULE_SCALE = 12  # word rules count in proportion up to a score of about 1 / this, and then ever less
 MOST_PARTNERS = 100
 MOST_REMEMBERED = 5000  # products' partners
@@ -36,11 +35,13 @@ LEAST_LIKENESS = 0.05  # below it, names share only a few letters
 CHANCE_DISCOUNT = 0.7
 # A bestseller is called popular unless what it has to do with the product multiplies its chance by this.
 CLEAR_EVIDENCE = 2
-# Whatever the weights say, a few clearly alike products get at least these places, counted from 0. Where
+
+# Whatever the weights say, a few clearly related products get at least these places, counted from 0. Where
 # bestsellers predict best, every page would otherwise be the same, and a new product would be on none.
-PLACES_FOR_ALIKE = (1, 2)
-PLACES_FOR_ALIKE_OF_NEW = (0, 1, 3)  # on the page of a product that has hardly sold
-CLEAR_LIKENESS = 0.25
+PLACES_ON_A_PAGE = (1, 2)
+PLACES_ON_A_NEW_PAGE = (0, 1, 3, 4, 5)  # that of a product that has hardly sold
+MOST_ALIKE, CLEAR_LIKENESS = 3, 0.25
+MOST_INHERITED, SURE_CONFIDENCE, SURE_LIFT = 2, 0.25, 5
 
 SALES_SIGNALS = np.isin(InferenceWeights._fields, ("buyers", "trend", "bought_with_others", "unsold"))
 
@@ -82,15 +83,22 @@ def _find_partners(summary: Summary, product: Product, channel: str | None) -> P
     weights = np.array(summary.inference_weights)
     scores, evidence = weights @ values, weights[~SALES_SIGNALS] @ values[~SALES_SIGNALS]
     chances = np.exp(scores - scores.max()) * (1 - CHANCE_DISCOUNT * np.exp(-np.maximum(evidence, 0)))
+    chances *= summary.tie_breakers[items]
     if channel:
         one_sale = 1 / max(summary.order_count, 1)
         chances *= (summary.popularity_in(channel)[items] + one_sale) / (summary.popularity[items] + one_sale)
 
-    is_new = isinstance(product, NewItem) or not summary.has_enough_buyers[product]
-    alike = _promote_alike(chances, values, PLACES_FOR_ALIKE_OF_NEW if is_new else PLACES_FOR_ALIKE)
+    alike = _most_alike(values, summary.tie_breakers[items])
+    if isinstance(product, NewItem) or not summary.has_enough_buyers[product]:
+        inherited = np.flatnonzero(np.isin(items, _inherited(summary, product))).tolist()
+        promoted = list(dict.fromkeys([*alike[:1], *inherited, *alike[1:]]))
+        _promote(chances, promoted, PLACES_ON_A_NEW_PAGE)
+    else:
+        promoted = alike[: len(PLACES_ON_A_PAGE)]
+        _promote(chances, promoted, PLACES_ON_A_PAGE)
     is_bestseller = np.isin(items, summary.bestsellers_in(channel)[:BESTSELLERS])
     is_inferred = evidence > np.where(is_bestseller, np.log(CLEAR_EVIDENCE), 0)
-    is_inferred[alike] = True
+    is_inferred[promoted] = True
 
     best = highest(chances * (is_inferred | is_bestseller), MOST_PARTNERS)
     return Partners(
@@ -98,17 +106,32 @@ def _find_partners(summary: Summary, product: Product, channel: str | None) -> P
     )
 
 
-def _promote_alike(chances: Floats, values: Floats, places: tuple[int, ...]) -> NDArray[np.int32]:
-    """Raise the chances of the most alike candidates until they have these places. Returns their columns."""
+def _most_alike(values: Floats, tie_breakers: NDArray[np.float32]) -> list[int]:
+    """The columns of the few candidates whose names are clearly alike, the most alike first."""
     signals = dict(zip(InferenceWeights._fields, values, strict=True))
     likeness = signals["alike_names"] * (signals["alike_names"] >= CLEAR_LIKENESS)
     # Among names that are about as alike, the product's own category comes first, and then what sells.
-    alike = highest(likeness * (1 + signals["same_category"]) * np.exp(signals["buyers"] / 5), len(places))
-    others = np.sort(np.delete(chances, alike))[::-1]
-    for promoted, (column, place) in enumerate(zip(alike, places, strict=False)):
+    merit = likeness * (1 + signals["same_category"]) * np.exp(signals["buyers"] / 5)
+    columns: list[int] = highest(merit * tie_breakers, MOST_ALIKE).tolist()
+    return columns
+
+
+def _inherited(summary: Summary, product: Product) -> NDArray[np.int32]:
+    """The few items that buyers of one of the product's words or categories very often had with it."""
+    table, first_item = summary.word_rule_table, summary.terms.first_item
+    rules = table.take(spans(summary.word_rules.scores.starts, summary.terms.of(product)[0])[0])
+    measures = rules.measures()
+    is_sure = rules.is_real & (measures.confidence >= SURE_CONFIDENCE) & (measures.lift >= SURE_LIFT)
+    confidence = measures.confidence * is_sure * (rules.consequent >= first_item)
+    return rules.consequent[highest(confidence, MOST_INHERITED)] - first_item
+
+
+def _promote(chances: Floats, columns: list[int], places: tuple[int, ...]) -> None:
+    """Raise the chances of these candidates as far as it takes to give them these places."""
+    others = np.sort(np.delete(chances, columns))[::-1]
+    for promoted, (column, place) in enumerate(zip(columns, places, strict=False)):
         to_beat = others[place - promoted :].max(initial=0)
         chances[column] = max(chances[column], to_beat * (1.01 - promoted / 1000))
-    return alike
 
 
 def candidates(summary: Summary, product: Product, channel: str | None = None) -> tuple[Items, Floats]:
@@ -186,8 +209,7 @@ def _measure(summary: Summary, product: Product, items: Items, consequents: Floa
 
 
 def _sales_signals(summary: Summary, items: Items) -> dict[str, Floats]:
-    # While a shop has few buyers, favouring all that has sold would show their baskets.
-    shows = summary.has_enough_buyers[items] | (summary.order_count >= FEWEST_ORDERS_FOR_SMALL_SALES)
+    shows = summary.sales_may_show[items]
     buyers, orders = summary.buyer_counts[items] * shows, summary.order_counts[items] * shows
     orders_at_todays_rate = summary.popularity[items] * summary.order_count * shows
     with_others = buyers if summary.buyers_with_others is None else summary.buyers_with_others[items] * shows

@@ -1,4 +1,4 @@
-"""A fit's result in memory."""
+"""The result of a fit, held in memory: the rules, the summary, and the item that each code stands for."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,7 +24,7 @@ class RuleBook:
     def rules_for(
         self, cart: Sequence[int], history: History | None = None, viewed: Sequence[int] = ()
     ) -> RuleTable:
-        """In order of lead, so that neither a sum nor a tie depends on the cart's order."""
+        """The rules filed under these items. Sorting them makes scores blind to the cart's order."""
         leads = {*cart, *(history.leads if history else ()), *viewed[:RECENT_PRODUCTS]}
         return RuleTable.join(list(map(self._of_lead, sorted(leads))))
 

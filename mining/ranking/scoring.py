@@ -96,11 +96,11 @@ def _by_rules(
     strength = rules.score[votes.voters]
     if len(shopper.viewed):
         viewed = recent_votes(rules, shopper.recent, outside_cart)
-        viewed = viewed._replace(points=viewed.points * _weight_of_viewed(shopper))
-        is_new = outside_cart[viewed.items] & ~np.isin(viewed.items, shopper.viewed)
-        # Any rule of the cart is a better reason than one of a viewed product, so those count as negative.
-        strength = np.append(strength, -1 / np.maximum(viewed.points[is_new], 1e-30))
-        votes = Votes(*(np.append(own, more[is_new]) for own, more in zip(votes, viewed, strict=True)))
+        viewed = viewed.of(outside_cart[viewed.items] & ~np.isin(viewed.items, shopper.viewed))
+        if shopper.cart_products:
+            votes = _reinforced(votes, viewed)
+        else:
+            votes, strength = viewed, viewed.points
 
     items, slots = np.unique(votes.items, return_inverse=True)
     scores = np.zeros(len(items))
@@ -113,10 +113,14 @@ def _by_rules(
 
 def _fillers(summary: Summary, shopper: Shopper, allowed: NDArray[np.bool_]) -> Ranked:
     """The likely partners of the shopper's products; or, if they have none, the bestsellers."""
-    products = [*shopper.cart_products, *shopper.recent_products]
-    recency = RECENCY[: len(shopper.recent_products)] * _weight_of_viewed(shopper)
-    weights = [1.0] * len(shopper.cart_products) + recency.tolist()
-    votes = partner_votes(summary, products, weights, shopper.channel)
+    products, viewed = shopper.cart_products, shopper.recent_products
+    viewed_votes = partner_votes(summary, viewed, RECENCY[: len(viewed)].tolist(), shopper.channel)
+    if products:
+        votes = _reinforced(
+            partner_votes(summary, products, [1.0] * len(products), shopper.channel), viewed_votes
+        )
+    else:
+        products, votes = viewed, viewed_votes
     if len(votes.items):
         items, slots = np.unique(votes.items, return_inverse=True)
         scores = np.bincount(slots, votes.points, len(items)).astype(np.float64)
@@ -136,8 +140,15 @@ def _fillers(summary: Summary, shopper: Shopper, allowed: NDArray[np.bool_]) -> 
     return fillers.take(best[allowed[items[best]]])
 
 
-def _weight_of_viewed(shopper: Shopper) -> float:
-    return VIEWED_BESIDE_A_CART if shopper.cart_products else 1.0
+def _reinforced(votes: Votes, viewed: Votes) -> Votes:
+    """Beside a page or a cart, viewed products bring no candidates of their own. They only reorder."""
+    if not len(viewed.items) or not len(votes.items):
+        return votes
+    size = max(votes.items.max(), viewed.items.max()) + 1
+    extra = (
+        np.bincount(viewed.items, viewed.points, size)[votes.items] / np.bincount(votes.items)[votes.items]
+    )
+    return votes._replace(points=votes.points + VIEWED_BESIDE_A_CART * extra)
 
 
 def _is_blocked(ranked: Ranked, shopper: Shopper, blocked: Collection[TermPair]) -> NDArray[np.bool_]:

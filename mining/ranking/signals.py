@@ -60,7 +60,8 @@ class _Customer:
         self.recent_rules = recent_votes(rules, shopper.recent, self.outside_cart)
         self.rule_counts = np.bincount(rules.leads, minlength=summary.item_count)
         self.cart_partners = self._partners(shopper.cart_products, np.ones(len(shopper.cart_products)))
-        interest = [VIEWED_WEIGHT if code in shopper.viewed else 1 for code in shopper.recent_products]
+        browsed = () if shopper.cart_products else shopper.viewed
+        interest = [VIEWED_WEIGHT if code in browsed else 1 for code in shopper.recent_products]
         self.recent_partners = self._partners(shopper.recent_products, RECENCY[: len(interest)] * interest)
         self.tastes = _tastes(summary, shopper.recent)
         self.followers = _followers(summary, shopper.history)

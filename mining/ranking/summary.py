@@ -24,6 +24,8 @@ from mining.text.kinds import Kinds
 Items = NDArray[np.intp]
 Floats = NDArray[np.float32]
 
+ORDERS_TO_HIDE_IN = 100  # with this many, that a product has sold once or twice points to no one's basket
+
 
 @dataclass(frozen=True, eq=False)
 class Summary:
@@ -44,6 +46,7 @@ class Summary:
     demand: Demand | None = None
     likeness: Likeness | None = None
     prices: Floats | None = None
+    catalogue_places: NDArray[np.int32] | None = None
     buyers_with_others: Floats | None = None  # who bought it in an order of several; a large one counts less
     smoothing: Smoothing | None = None
     word_rule_table: WordRuleTable = field(default_factory=WordRuleTable)
@@ -84,6 +87,7 @@ class Summary:
             category_counts=sales.astype(np.int32),
             likeness=catalogue.likeness,
             prices=catalogue.prices,
+            catalogue_places=catalogue.places,
         )
 
     @staticmethod
@@ -118,7 +122,7 @@ class Summary:
     @cached_property
     def ubiquitous(self) -> NDArray[np.bool_]:
         """In over half of all orders, as carrier bags are. Suggesting one sells nothing."""
-        return np.asarray(self.order_counts > self.order_count / 2)
+        return self.has_enough_buyers & (self.order_counts > self.order_count / 2)
 
     @cached_property
     def bestsellers(self) -> Items:
@@ -176,13 +180,24 @@ class Summary:
         return items[spans(starts, terms, limit)[0]]
 
     @cached_property
+    def sales_may_show(self) -> NDArray[np.bool_]:
+        """By item. While a shop has few orders, favouring all that has sold would show their baskets."""
+        return self.has_enough_buyers | (self.order_count >= ORDERS_TO_HIDE_IN)
+
+    @cached_property
+    def tie_breakers(self) -> Floats:
+        """By item, a factor just under 1. Codes go by sales, so equal scores must not be ordered by code."""
+        places = np.arange(self.item_count) if self.catalogue_places is None else self.catalogue_places
+        return np.asarray(1 - places / (1000 * max(self.item_count, 1)), np.float32)
+
+    @cached_property
     def _items_by_term(self) -> tuple[NDArray[np.intp], Items]:
-        best_first = (-self.popularity).argsort(kind="stable")
+        """The items of term `n` are `items[starts[n]:starts[n + 1]]`, the most popular first."""
+        best_first = np.lexsort((-self.tie_breakers, -self.popularity * self.sales_may_show))
         by_item = self.terms.by_item.take(best_first)
         sizes = np.bincount(by_item.columns, minlength=self.terms.first_item)
-        return np.append(0, sizes.cumsum()), best_first[
-            by_item.rows()[by_item.columns.argsort(kind="stable")]
-        ]
+        items = best_first[by_item.rows()[by_item.columns.argsort(kind="stable")]]
+        return np.append(0, sizes.cumsum()), items
 
     @cached_property
     def remembered(self) -> dict[Any, Any]:

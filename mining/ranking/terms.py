@@ -35,15 +35,22 @@ class Terms:
     @cached_property
     def by_item(self) -> SparseRows:
         """Items x terms, with each term's share of its item. A word of only one product is left out."""
+        return self._rows(least_products=2)
+
+    def all_by_item(self) -> SparseRows:
+        """The same with every word. That of only one product may be in the name of the next new one."""
+        return self._rows(least_products=1)
+
+    def _rows(self, least_products: int) -> SparseRows:
         categories = self._categories
         owners = np.arange(self.item_count).repeat(np.diff(categories.starts))
         codes, weights = categories.codes, np.full(len(owners), CATEGORY_WEIGHT, np.float32)
         if self._likeness:
             words = self._likeness.words
-            shared = np.bincount(words.columns)[words.columns] > 1
-            owners = np.append(owners, words.rows()[shared])
-            codes = np.append(codes, words.columns[shared] + self.first_word)
-            weights = np.append(weights, words.values[shared])
+            kept = np.bincount(words.columns)[words.columns] >= least_products
+            owners = np.append(owners, words.rows()[kept])
+            codes = np.append(codes, words.columns[kept] + self.first_word)
+            weights = np.append(weights, words.values[kept])
         return SparseRows.of(owners, codes, weights / np.bincount(owners, weights)[owners], self.item_count)
 
     def of(self, product: int | NewItem) -> tuple[NDArray[np.int32], Floats]:

@@ -21,6 +21,9 @@ class Votes(NamedTuple):
         np.intp
     ]  # the row of a rule, or the place of a product; -1 where a bestseller is voted for
 
+    def of(self, chosen: NDArray[np.bool_]) -> "Votes":
+        return Votes(self.items[chosen], self.points[chosen], self.voters[chosen])
+
 
 NO_VOTES = Votes(np.empty(0, np.intp), np.empty(0), np.empty(0, np.intp))
 

@@ -41,14 +41,12 @@ class Companions(NamedTuple):
 
 
 def find_word_rules(baskets: Baskets, all_buyers: Buyers, terms: Terms) -> WordRuleTable:
-    if not len(terms.by_item.columns):
-        return WordRuleTable()
-    chosen = _newest_small_orders(baskets, terms) & all_buyers.counted
+    antecedents, consequents = terms.all_by_item(), _terms_and_self(terms)
+    chosen = _newest_small_orders(baskets, antecedents) & all_buyers.counted
     orders, buyers = baskets.select(chosen), all_buyers.numbers[chosen]
-    if np.diff(orders.starts).max(initial=0) < 2:
+    companions = _companions(orders, buyers, terms, antecedents, consequents)
+    if not len(companions.baskets):
         return WordRuleTable()
-    consequents = _terms_and_self(terms)
-    companions = _companions(orders, buyers, terms, consequents)
     antecedent, consequent, count = frequent_items(
         companions.baskets, companions.firsts, LEAST_BUYERS, Budget.unlimited(threads=1)
     )
@@ -59,28 +57,35 @@ def find_word_rules(baskets: Baskets, all_buyers: Buyers, terms: Terms) -> WordR
     p_value = p_values(Metrics(count, tried, *_in_a_large_shop(expected / tried)))
     score = strength(count, expected, tried, shares[consequent])
 
-    buyer_counts = _buyer_counts(orders, buyers, consequents, len(shares))
+    antecedent_counts = _buyer_counts(orders, buyers, antecedents, terms.first_item)
+    consequent_counts = _buyer_counts(orders, buyers, consequents, len(shares))
+    counts = count, antecedent_counts[antecedent], consequent_counts[consequent]
     buyer_count = len(np.unique(buyers))
-    counts = count, buyer_counts[antecedent], buyer_counts[consequent]
+
+    # Every pair that could have had enough buyers counts as tested.
     tested = np.count_nonzero(np.diff(companions.firsts) >= LEAST_BUYERS)
-    tested *= np.count_nonzero(shares * (buyer_counts >= LEAST_BUYERS))
+    tested *= np.count_nonzero(shares * (consequent_counts >= LEAST_BUYERS))
     is_real = p_value * tested <= discovery_cutoff(p_value * tested, MAX_FDR)
     if not is_real.any():  # nothing in this shop goes with anything, so its hints would be noise
         return WordRuleTable()
     is_real &= Metrics(*counts, buyer_count).lift > 1
-    table = WordRuleTable(antecedent, consequent, *counts, score, is_real, buyer_count)
-    return _strongest(table.take(p_value <= HINT_P_VALUE))
+
+    # The rules of a word that only one product has are that product's own. They are kept only to hand its
+    # real partners on to a new product with the same word.
+    is_shared = np.bincount(terms.by_item.columns, minlength=terms.first_item)[antecedent] > 0
+    keep = np.where(is_shared, p_value <= HINT_P_VALUE, is_real & (consequent >= terms.first_item))
+    return _strongest(WordRuleTable(antecedent, consequent, *counts, score, is_real, buyer_count).take(keep))
 
 
-def _newest_small_orders(baskets: Baskets, terms: Terms) -> NDArray[np.bool_]:
+def _newest_small_orders(baskets: Baskets, terms_by_item: SparseRows) -> NDArray[np.bool_]:
     """Which orders are searched. Their number is bounded, so that a large shop takes no longer."""
     sizes = np.diff(baskets.starts)
     orders = np.flatnonzero(sizes <= LARGEST_ORDER)[::-1][:MOST_ORDERS]
     lines, owners = spans(baskets.starts, orders)
-    term_counts = np.bincount(owners, np.diff(terms.by_item.starts)[baskets.codes[lines]] + 1, len(orders))
-    work = term_counts**2 * (1 - 1 / np.maximum(sizes[orders], 1))
+    term_counts = np.bincount(owners, np.diff(terms_by_item.starts)[baskets.codes[lines]] + 1, len(orders))
+    pairs_of_terms = term_counts**2 * (1 - 1 / np.maximum(sizes[orders], 1))
     chosen = np.zeros(len(baskets), bool)
-    chosen[orders[work.cumsum() <= MOST_WORK]] = True
+    chosen[orders[pairs_of_terms.cumsum() <= MOST_WORK]] = True
     return chosen
 
 
@@ -92,7 +97,7 @@ def _terms_and_self(terms: Terms) -> SparseRows:
 
 
 def _companions(
-    orders: Baskets, buyers: NDArray[np.int32], terms: Terms, consequents: SparseRows
+    orders: Baskets, buyers: NDArray[np.int32], terms: Terms, antecedents: SparseRows, consequents: SparseRows
 ) -> Companions:
     # Every line, paired with each other line of its order.
     order_of_line = np.arange(len(orders)).repeat(np.diff(orders.starts))
@@ -100,8 +105,8 @@ def _companions(
     lines, other_lines = lines[lines != other_lines], other_lines[lines != other_lines]
 
     # Each such pair once for every term of its first product, sorted by term and then by buyer.
-    cells, pairs = spans(terms.by_item.starts, orders.codes[lines])
-    keys = terms.by_item.columns[cells].astype(np.int64) << 32 | buyers[order_of_line[lines[pairs]]]
+    cells, pairs = spans(antecedents.starts, orders.codes[lines])
+    keys = antecedents.columns[cells].astype(np.int64) << 32 | buyers[order_of_line[lines[pairs]]]
     by_key = keys.argsort()
     keys, others = keys[by_key], orders.codes[other_lines[pairs[by_key]]]
 
@@ -138,12 +143,12 @@ def _in_a_large_shop(chance: NDArray[np.float64]) -> tuple[NDArray[np.int64], in
 
 
 def _buyer_counts(
-    orders: Baskets, buyers: NDArray[np.int32], consequents: SparseRows, size: int
+    orders: Baskets, buyers: NDArray[np.int32], by_item: SparseRows, size: int
 ) -> NDArray[np.int32]:
-    """By term or item: how many buyers bought it."""
+    """For each column of `by_item`: how many buyers bought an item that has it."""
     by_buyer = buyers.argsort(kind="stable")
     order_starts, items = gather(orders.starts, orders.codes, by_buyer)
-    line_starts, codes = gather(consequents.starts, consequents.columns, items)
+    line_starts, codes = gather(by_item.starts, by_item.columns, items)
     bounds = np.append(np.flatnonzero(np.diff(buyers[by_buyer], prepend=-1)), len(orders))
     _, codes = without_repeats(line_starts[order_starts[bounds]], codes, size)
     return np.bincount(codes, minlength=size).astype(np.int32)

@@ -123,9 +123,10 @@ def test_no_public_list_shows_what_one_or_two_buyers_bought_together(buyers):
     assert one == every_list(["Sencha", "Garden hose"], ["Cat food", "Doormat"])
 
 
-def test_a_shops_first_orders_change_no_public_list():
+@pytest.mark.parametrize("names", [NAMES, None])
+def test_a_shops_first_orders_change_no_public_list(names):
     orders = [["Doormat", "Regency cake stand"], ["Regency cake stand", "Sencha"]]
-    before, after = (Recommender.fit(each, names=NAMES) for each in ([], orders))
+    before, after = (Recommender.fit(each, dict.fromkeys(GOODS, ("home",)), names) for each in ([], orders))
     for cart in [[], *([name] for name in GOODS)]:
         assert before.recommend(cart) == after.recommend(cart)
 
@@ -138,10 +139,6 @@ def test_viewed_products_bring_their_rules_and_then_their_likely_partners():
     assert [str(each.rule) for each in found[:2]] == ["{Cat food} -> {Garden hose}", "{Sencha} -> {Doormat}"]
     assert {each.item for each in found if each.source == "inferred"} == {"Cat litter", "Sencha premium"}
     assert not {"Cat food", "Sencha"} & {each.item for each in found}
-    assert [each.item for each in shop.recommend(["Sencha"], 2, viewed=["Cat food"])] == [
-        "Doormat",
-        "Garden hose",
-    ]
     assert "Doormat" not in [each.item for each in shop.recommend([], 500, viewed=["Sencha", "Doormat"])]
 
 
@@ -176,3 +173,25 @@ def test_held_out_pages_come_with_what_else_was_bought():
     assert len(pages) == 40
     for ranked, (bought,) in pages:
         assert baskets.items[ranked.items[0]] % 10 == baskets.items[bought] % 10
+
+
+def test_beside_a_page_viewed_products_only_reorder_its_own_candidates():
+    pairs = [["Sencha", "Doormat"]] * 13 + [["Sencha", "Garden hose"]] * 12
+    pairs += [["Cat food", "Garden hose"], ["Cat food", "Baby shampoo"], ["Doormat", "p0"]] * 12
+    shop = Recommender.fit(mixed_in(random_orders(300), pairs), names=NAMES)
+    plain, after_viewing = (shop.recommend(["Sencha"], 40, viewed=viewed) for viewed in ([], ["Cat food"]))
+    related = [[each.item for each in found if each.source != "popular"] for found in (plain, after_viewing)]
+    assert {plain[0].item, after_viewing[1].item} == {"Doormat"}
+    assert str(after_viewing[0].rule) == "{Sencha} -> {Garden hose}"
+    assert sorted(related[0]) == sorted(related[1])
+
+
+@pytest.mark.parametrize("is_in_the_fit", [True, False])
+def test_a_new_product_inherits_the_surest_partner_of_its_words(is_in_the_fit):
+    names = {f"p{n}": f"thing{n % 50} p{n}" for n in range(150)} | {
+        "gin": "London dry gin",
+        "tonic": "Tonic water",
+    }
+    orders = mixed_in(random_orders(1000), [["gin", "tonic"]] * 12 + [["gin"]] * 5)
+    shop = Recommender.fit(orders, names=names | ({"pink": "Pink gin"} if is_in_the_fit else {}))
+    assert "tonic" in suggested(shop, ["pink" if is_in_the_fit else NewItem("Pink gin")], 2)
