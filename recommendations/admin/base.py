@@ -107,7 +107,7 @@ class TabbedAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
             if links:
                 context["tabs"].append({"url": links[0]["url"], "label": label, "current": bool(present)})
             if present:
-                context |= {"subtabs": links, "tab_label": present.label, "title": present.label}
+                context |= {"subtabs": links, "title": present.label}
         return context
 
     def page(

@@ -73,6 +73,7 @@ class DecisionPagesAdmin(TabbedAdmin):
         context |= self.tab_context(request, "decision_changelist") | {
             "form": form,
             "heading": str(stored) if stored else ADDING.get(form.kind, form.kind.label),
+            "title": _("Decisions"),
             "subtitle": None,
             "explanation": EXPLANATIONS[form.kind.effect],
         }

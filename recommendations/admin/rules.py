@@ -100,7 +100,7 @@ class RuleAdmin(ReportAdmin):
         filters, total = listed.filter_specs[0].filters, listed.result_count
         wanted = filters.form.cleaned_data
         rules = listed.result_list if listed.multi_page else listed.paginator.page(1)
-        return {
+        return self.tab_context(request) | {
             "filters": filters,
             "seen": _version(filters),
             "approve_first": config().approve_first,

@@ -67,7 +67,7 @@ def word_sentence(rule: WordRule, names: CategoryNames, product: str = "") -> st
     given = format_html("<b>{}</b>", term_name(rule.antecedent, names))
     suggested = format_html("<b>{}</b>", product or term_name(rule.consequent, names))
     if rule.antecedent == rule.consequent:
-        suggested = format_html(_("another {product}"), product=suggested)
+        suggested = format_html(_("another {term} product"), term=suggested)
     text = ngettext(
         "{share} of buyers of {given} ordered {suggested} with it, {lift} the usual rate; {count} buyer",
         "{share} of buyers of {given} ordered {suggested} with it, {lift} the usual rate; {count} buyers",
