@@ -49,6 +49,7 @@ def alternatives(summary: Summary, product: int | NewItem) -> tuple[Items, Float
         scores = np.where(has_categories, blended, scores)
     if price is not None and summary.prices is not None:
         scores *= _price_factors(float(price), summary.prices[items])
+    scores *= summary.tie_breakers[items]
     best = highest(scores * (scores >= LEAST_SCORE), MOST_ALTERNATIVES)
     if not len(best):  # Names such as those of wines or novels may share nothing, however good the category.
         best = highest(scores * (overlap > MEMBER), LAST_RESORT)

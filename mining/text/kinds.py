@@ -56,7 +56,8 @@ def _decay(likeness: Likeness) -> float:
     """
     words = likeness.words
     shared, counts = np.full(2, SMOOTHING / 2), np.full(2, float(SMOOTHING))
-    for item in range(0, len(likeness), max(len(likeness) // SAMPLE, 1)):
+    # Codes change with sales. Sampling by a measure of the texts gives the same products after every fit.
+    for item in likeness.gram_norms.argsort()[:: max(len(likeness) // SAMPLE, 1)]:
         neighbours = likeness.nearest(item, SAMPLE_NEIGHBOURS)[0]
         if not len(neighbours):
             continue

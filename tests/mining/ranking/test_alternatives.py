@@ -88,3 +88,9 @@ def test_a_real_catalogue_with_its_categories_withheld(data_dir):
     sample = products.index[::5]
     same = sum(category[each.item] == category[sku] for sku in sample for each in shop.similar(sku, 4))
     assert same / (4 * len(sample)) > 0.78
+
+
+def test_one_order_does_not_show_in_the_order_of_equal_alternatives():
+    names = {letter: f"Key ring {letter}" for letter in "ABCDEF"}
+    before, after = (Recommender.fit(orders, names=names).similar("A") for orders in ([], [["F", "E"]]))
+    assert [each.item for each in after] == [each.item for each in before] == list("BCDEF")
