@@ -96,7 +96,9 @@ class Page:
             picks = selection.take(length)
         entries = list(map(self._entry, picks))
         return Filled(
-            shelf, entries, self._left_out(place, selection, picks) if context.options.explain else ()
+            shelf,
+            entries,
+            self._left_out(place, filters, selection, picks) if context.options.explain else (),
         )
 
     def _pins(self, filters: PageFilters) -> list[Candidate]:
@@ -116,18 +118,28 @@ class Page:
         boosts = context.decisions.boosts(key, context.products.facts(key)) if context.options.explain else ()
         return Entry(candidate, context.products.offered.found.get(key), named if all(named) else (), boosts)
 
-    def _left_out(self, place: int, selection: Selection, picks: list[Candidate]) -> list[LeftOut]:
+    def _left_out(
+        self, place: int, filters: PageFilters, selection: Selection, picks: list[Candidate]
+    ) -> list[LeftOut]:
         shelf, length = self._shelves[place], self._lengths[place]
         refused = [*selection.refused, *selection.passed_over()]
         if not shelf.is_bundle:
-            moved_down = self._queues[place].unboosted[:length]
-            refused += [Refused(each, Cause.BURIED) for each in moved_down]
+            refused += self._moved_down(place, filters)
             refused += [Refused(each, Cause.BOUGHT_BEFORE) for each in self._bought_before(shelf, length)]
         shown, left_out = {each.key for each in picks}, dict[str, LeftOut]()
         for candidate, cause, decision in refused:
             if candidate.key not in left_out and (candidate.key not in shown or candidate.pin):
                 left_out[candidate.key] = LeftOut(self._entry(candidate), cause, decision)
         return list(left_out.values())
+
+    def _moved_down(self, place: int, filters: PageFilters) -> list[Refused]:
+        """What the shelf would hold without boosts, and what it would have refused on the way."""
+        shelf, unboosted = self._shelves[place], self._queues[place].unboosted
+        self._context.products.read(each.key for each in unboosted)
+        pins = self._pins(filters) if Source.PINNED in shelf.sources else []
+        plain = Selection(self._context, filters, unboosted, pins, shelf.is_varied)
+        picks = plain.take(self._lengths[place])
+        return [*plain.refused, *(Refused(each, Cause.BURIED) for each in picks if not each.pin)]
 
     def _bought_before(self, shelf: Shelf, length: int) -> list[Candidate]:
         """What a guest would be offered here, and this customer is not, because they have bought it."""

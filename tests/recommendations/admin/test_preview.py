@@ -92,6 +92,14 @@ def test_boosts_are_named_and_what_they_push_out_is_explained(merchant, tea_shop
     assert [effect for _, effect in shown["lemon"].boosts] == ["Boosted: lemon, 20×"]
     assert left_out["mug"].cause.label == "Moved down by a boost"
 
+    decisions.pin(tea, tea_shop["bread"])  # now the mug would have had no place anyway
+    assert list(entries(merchant, tea, page="cart", limit=2)[1]) == ["honey"]
+    decisions.block(tea, tea_shop["honey"])
+    causes = {
+        name: line.cause.label for name, line in entries(merchant, tea, page="cart", limit=2)[1].items()
+    }
+    assert causes == {"honey": "Blocked", "mug": "Moved down by a boost"}
+
 
 def test_in_a_cart_it_names_the_block_responsible(merchant, tea_shop):
     tea, bread, honey = (tea_shop[name] for name in ("tea", "bread", "honey"))
