@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from mining.ranking.inference import Ground, Product, ground
+from mining.ranking.partner_signals import Ground, Product, ground
 from mining.ranking.sources import Source
 from mining.ranking.summary import Items, Summary
 

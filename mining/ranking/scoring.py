@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from mining.ranking.alternatives import alternatives
 from mining.ranking.catalogue import NewItem
 from mining.ranking.history import RECENCY, History
-from mining.ranking.inference import Product
+from mining.ranking.partner_signals import Product
 from mining.ranking.ranked import Ranked, all_of
 from mining.ranking.rules import RuleTable
 from mining.ranking.shopper import Shopper

@@ -8,7 +8,7 @@ import numpy as np
 
 from mining.ranking.catalogue import NewItem
 from mining.ranking.history import RECENT_PRODUCTS, History
-from mining.ranking.inference import Product
+from mining.ranking.partner_signals import Product
 from mining.ranking.summary import Items
 
 # Partners are inferred for only so many products, since each takes time.

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.ranking.history import LEAST_REPURCHASE, MOST_ORDERS, RECENCY, History
-from mining.ranking.inference import Product
+from mining.ranking.partner_signals import Product
 from mining.ranking.ranked import Ranked
 from mining.ranking.rules import RuleTable
 from mining.ranking.shopper import Shopper

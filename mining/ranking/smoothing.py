@@ -27,7 +27,7 @@ class Smoothing:
         places = np.minimum(self.items.searchsorted(bought), len(self.items) - 1)
         recency = RECENCY[: len(bought)] * (self.items[places] == bought)
         taste = recency.astype(np.float32) @ self.earlier[places].astype(np.float32)
-        return np.maximum(self._later @ taste, 0)
+        return np.asarray(np.maximum(self._later @ taste, 0), np.float32)
 
     @cached_property
     def _later(self) -> NDArray[np.float32]:

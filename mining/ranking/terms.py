@@ -75,7 +75,7 @@ class Terms:
             return self.first_item + int(name)
         if kind == CATEGORY:
             return self._code_by_category.get(name)
-        codes = self._likeness.word_codes_of(name) if self._likeness else ()
+        codes = self._likeness.word_codes_of(name).tolist() if self._likeness else []
         return self.first_word + int(codes[0]) if len(codes) == 1 else None
 
     def term(self, code: int) -> Term:

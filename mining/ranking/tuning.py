@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets
-from mining.ranking import inference
+from mining.ranking import partner_signals
 from mining.ranking.cases import LIMIT, Case, Holdout, case_weights
 from mining.ranking.fit import AnyCatalogue, make_plan, prepare_catalogue
 from mining.ranking.history import History
@@ -105,13 +105,13 @@ def _trial(
 def _fit_inference(book: RuleBook, holdout: Holdout) -> InferenceWeights:
     """Learn from the pages that need inference, which are those with few rules."""
     has_few_rules = np.bincount(book.rules.leads, minlength=len(book.items)) < ENOUGH_RULES
-    candidates = cache(partial(inference.candidates, book.summary))
+    candidates = cache(partial(partner_signals.candidates, book.summary))
     choices = [
         # A product that sells anyway counts less, or pages would all drift towards the same bestsellers.
         Choice.of(*candidates(given), hidden, (book.summary.buyer_counts[hidden] + 3) ** -RARITY_EXPONENT)
         for given, hidden in holdout.pairs(has_few_rules, MOST_PAGES)
     ]
-    usable = [choice for choice in choices if choice and inference.has_evidence(choice.values)]
+    usable = [choice for choice in choices if choice and partner_signals.has_evidence(choice.values)]
     return _leaning_on_sales(fit_weights(usable, InferenceWeights(), np.array(INFERENCE_PRIOR)), usable)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mining.ranking.history import RECENCY
-from mining.ranking.inference import NO_PARTNERS, Product, partners
+from mining.ranking.inference import NO_PARTNERS, partners
+from mining.ranking.partner_signals import Product
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Items, Summary
 

@@ -7,7 +7,7 @@ from mining.errors import InputError
 
 
 class InferenceWeights(NamedTuple):
-    """What each signal adds to the score of a product's likely partner; `inference` measures them."""
+    """What each signal adds to the score of a product's likely partner; `partner_signals` measures them."""
 
     # From the two products' names and categories.
     alike_names: float = 3.0

@@ -5,8 +5,9 @@ of Srikant and Agrawal (1995), with the words of a name standing beside its cate
 them, and this module holds what it found.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,7 +20,9 @@ from mining.text.sparse import SparseRows
 ADDED_BUYERS = 5  # to the denominator of a rule's confidence, so that thin evidence counts less
 ADDED_SHARE = 0.003  # to its consequent's share of the sales, for the same reason
 
-_no_counts = partial(np.empty, 0, np.int32)
+
+def _empty(dtype: type) -> Callable[[], NDArray[Any]]:
+    return lambda: np.empty(0, dtype)
 
 
 class WordRule(NamedTuple):
@@ -34,15 +37,15 @@ class WordRule(NamedTuple):
 class WordRuleTable:
     """A row for each rule, in order of antecedent. Its sides are codes of `Terms`; counts are of buyers."""
 
-    antecedent: NDArray[np.int32] = field(default_factory=_no_counts)
-    consequent: NDArray[np.int32] = field(default_factory=_no_counts)
-    count: NDArray[np.int32] = field(default_factory=_no_counts)
-    antecedent_count: NDArray[np.int32] = field(default_factory=_no_counts)
-    consequent_count: NDArray[np.int32] = field(default_factory=_no_counts)
+    antecedent: NDArray[np.int32] = field(default_factory=_empty(np.int32))
+    consequent: NDArray[np.int32] = field(default_factory=_empty(np.int32))
+    count: NDArray[np.int32] = field(default_factory=_empty(np.int32))
+    antecedent_count: NDArray[np.int32] = field(default_factory=_empty(np.int32))
+    consequent_count: NDArray[np.int32] = field(default_factory=_empty(np.int32))
     # About how many more times than usual the consequent sells with the antecedent; see `strength`.
-    score: NDArray[np.float32] = field(default_factory=partial(np.empty, 0, np.float32))
+    score: NDArray[np.float32] = field(default_factory=_empty(np.float32))
     # Whether the rule is beyond doubt by itself. The others are only hints, which count when several agree.
-    is_real: NDArray[np.bool_] = field(default_factory=partial(np.empty, 0, bool))
+    is_real: NDArray[np.bool_] = field(default_factory=_empty(bool))
     buyer_count: int = 0
 
     def __len__(self) -> int:
