@@ -129,6 +129,8 @@ def test_a_shops_first_orders_change_no_public_list(names):
     before, after = (Recommender.fit(each, dict.fromkeys(GOODS, ("home",)), names) for each in ([], orders))
     for cart in [[], *([name] for name in GOODS)]:
         assert before.recommend(cart) == after.recommend(cart)
+    for name in GOODS:
+        assert before.similar(name) == after.similar(name)
 
 
 def test_viewed_products_bring_their_rules_and_then_their_likely_partners():
