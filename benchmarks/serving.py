@@ -24,9 +24,11 @@ SETTINGS = """
 ROOT_URLCONF = "benchmarks.serving_views"
 WHITENOISE_AUTOREFRESH = False
 RECOMMENDATIONS["CUSTOMER_FIELD"] = "order__customer"
+RECOMMENDATIONS["PAGES"] = {"three": ["also_bought", "similar", "bestsellers"]}
 """
 API = "/api/recommendations/"
-PRODUCTS, CARTS, ROUNDS, TURN = 400, 100, 4, 20
+PRODUCTS, CARTS, ROUNDS, TURN = 400, 100, 3, 20
+BOOSTS, SLOW_PAGES = 10_000, 4
 CAMPAIGN, LONG_HISTORY = 10_000, 5_000
 
 
@@ -62,7 +64,36 @@ def _anonymous(folder: Path, most: int | None) -> None:
         "empty DRF view": _paths("/empty/", pages),
     }
     first = {"API, product, first lookup": list(dict.fromkeys(views["API, product"]))}
-    _report(f"retail, {shop.rule_count:,} rules", _measure(folder, views, first))
+    seconds = _measure(folder, views, first)
+    _report(f"retail, {shop.rule_count:,} rules", seconds)
+    _compare(seconds, "obvious DRF view, product", "API, product", "at least 1.5")
+    _shelves(folder, pages)
+
+
+def _shelves(folder: Path, pages: list[list[int]]) -> None:
+    """A page of three shelves. The boosts hold in one channel, so that both kinds of request take turns."""
+    from benchmarks import serving_shop
+
+    boosts = serving_shop.add_boosts(BOOSTS, channel="boosted")
+    ours, boosted = "three shelves", f"three shelves, with {boosts:,} boosts"
+    stored, counted = "three queries, from stored sales", "three queries, counting sales"
+    views = {
+        ours: _paths("/shelves/", pages),
+        boosted: _paths("/shelves/", pages, channel="boosted"),
+        stored: _paths("/three-queries/", pages),
+        counted: _paths("/three-queries/", pages[:SLOW_PAGES], count="1"),
+    }
+    seconds = _measure(folder, views, {})
+    _report("retail, a page with the demo's cards", seconds)
+    _compare(seconds, counted, ours, "at least 2")
+    _compare(seconds, stored, ours, "at least 2")
+    _compare(seconds, boosted, ours, "at most 1.2")
+    print()
+
+
+def _compare(seconds: dict[str, list[float]], one: str, other: str, target: str) -> None:
+    ratio = statistics.median(seconds[one]) / statistics.median(seconds[other])
+    print(f'"{one}" takes {ratio:.2f} times as long as "{other}" (target: {target}).')
 
 
 def _personal(folder: Path, most: int | None) -> None:
@@ -118,9 +149,18 @@ def _measure(
         _get(port, API)
         cold = take_turns(first, 1)
         take_turns(views, 1)
-        return cold | take_turns(views, ROUNDS)
+        warm = take_turns(views, ROUNDS)
+        print(f"The web process took at most {_peak_megabytes(server.process.pid):.0f} MB.\n")
+        return cold | warm
     finally:
         server.kill()
+
+
+def _peak_megabytes(gunicorn: int) -> float:
+    """Of its one worker."""
+    [worker] = Path(f"/proc/{gunicorn}/task/{gunicorn}/children").read_text().split()
+    status = Path(f"/proc/{worker}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
 
 
 def _get(port: int, path: str) -> float:

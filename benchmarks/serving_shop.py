@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import random
 from collections import defaultdict
 from datetime import timedelta
 from typing import Any, NamedTuple
@@ -12,7 +13,9 @@ from django.db import connection, models
 from django.utils import timezone
 
 from benchmarks import datasets
-from recommendations import store
+from recommendations import decisions, store
+from recommendations.models import Decision
+from recommendations.models.decision_kinds import Kind
 from shop.models import Order, Product
 
 
@@ -29,6 +32,19 @@ class PairRule(models.Model):
 
     def __str__(self) -> str:
         return f"{self.antecedent} → {self.consequent}"
+
+
+class Sales(models.Model):
+    """Each product's number of orders, which a careful developer would store and not count for each page."""
+
+    product_id = models.IntegerField()
+    orders = models.IntegerField(db_index=True)
+
+    class Meta:
+        app_label = "benchmarks"
+
+    def __str__(self) -> str:
+        return str(self.orders)
 
 
 class Shop(NamedTuple):
@@ -60,11 +76,26 @@ def add_customer(orders: list[list[int]]) -> int:
     return customer
 
 
+def add_boosts(most: int, channel: str) -> int:
+    draw = random.Random(0)
+    keys = Product.objects.order_by("pk").values_list("pk", flat=True)[:most]
+    boosts = [
+        Decision(kind=Kind.BOOST, consequent=str(key), factor=draw.choice([0.5, 2.0]), channel=channel)
+        for key in keys
+    ]
+    return len(decisions.record(boosts))
+
+
 def fill_pair_rules() -> None:
     """Up to 50 partners for each product, real or not, so that the obvious view also gives full lists."""
     with connection.schema_editor() as editor:
         editor.create_model(PairRule)
+        editor.create_model(Sales)
     with connection.cursor() as cursor:
+        cursor.execute(f"""
+            INSERT INTO {Sales._meta.db_table} (product_id, orders)
+            SELECT product_id, count(*) FROM shop_orderline GROUP BY 1
+        """)
         cursor.execute(f"""
             WITH sold AS (SELECT product_id AS id, count(*) AS orders FROM shop_orderline GROUP BY 1),
             pairs AS (
