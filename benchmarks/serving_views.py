@@ -59,7 +59,9 @@ def tag(request: HttpRequest) -> HttpResponse:
     return HttpResponse(TAG.render({"products": request.GET.getlist("product")}, request))
 
 
-SHELVES = engines["django"].from_string('{% load recommendations %}{% shelves "three" product channel=channel %}')
+SHELVES = engines["django"].from_string(
+    '{% load recommendations %}{% shelves "three" product channel=channel %}'
+)
 
 
 def shelves(request: HttpRequest) -> HttpResponse:

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urljoin, urlsplit
 
-from django.urls import reverse
-
 from recommendations.experiments.assignment import Group, group_of_order
+from recommendations.host.addresses import api_address
 from recommendations.host.keys import as_list
 from recommendations.host.settings import config
 from recommendations.serving.markup import template
@@ -32,7 +31,7 @@ def link(suggestion: Suggestion, site: str, placement: str = "email", channel: A
     address: str = suggestion.product.get_absolute_url()
     if config().track:
         signed = token(suggestion.product, suggestion.source, placement, suggestion.because, channel)
-        address = reverse("recommendations:click", args=[signed])
+        address = api_address("click", token=signed)
     return urljoin(site, address)
 
 

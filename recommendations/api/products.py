@@ -1,8 +1,10 @@
 """What the public API says about a product."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from time import time
 from typing import Any
+from uuid import UUID
 
 from django.db.models import Model
 from django.urls import get_script_prefix, get_urlconf
@@ -13,7 +15,8 @@ from recommendations.host.ids import id_of
 from recommendations.host.settings import config
 
 MOST_ADDRESSES = 20_000
-_addresses: dict[tuple[Any, ...], str] = {}
+PLAIN = (str, int, UUID, date)  # the kinds of value that an address may be made of
+_addresses: dict[tuple[Any, ...], str | None] = {}
 
 
 def represent(products: Sequence[Model], request: Request) -> Iterable[Any]:
@@ -28,13 +31,18 @@ def represent(products: Sequence[Model], request: Request) -> Iterable[Any]:
 
 
 def _address(product: Any, site: tuple[Any, ...]) -> str | None:
-    """Reversing ten URLs is a fifth of a lookup, so each is kept a minute or until its row's text changes."""
+    """Reversing ten URLs is a fifth of a lookup, so an address is kept for a minute, unless its row changes.
+
+    One that may rest on a related object, such as a category's slug, is not kept.
+    """
     if not hasattr(product, "get_absolute_url"):
         return None
-    key = product.pk, product._state.db, site, *[each for each in vars(product).values() if type(each) is str]
-    address = _addresses.get(key)
+    key = product._state.db, site, *[each for each in vars(product).values() if isinstance(each, PLAIN)]
+    address: str | None = _addresses.get(key)
     if address is None:
+        address = product.get_absolute_url()
         if len(_addresses) >= MOST_ADDRESSES:
             _addresses.clear()
-        address = _addresses[key] = product.get_absolute_url()
+        if not product._state.fields_cache:
+            _addresses[key] = address
     return address

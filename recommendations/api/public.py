@@ -20,6 +20,7 @@ from recommendations.api.products import represent
 from recommendations.api.results import Result, Results
 from recommendations.host import ids
 from recommendations.host.history import BadCustomer, check_customer, is_guest
+from recommendations.serving import cache
 from recommendations.serving.lookups import Answer, bundle_of, look_up
 from recommendations.serving.shelves import LIST_SOURCES, SHELVES, Shelf, shelves_of
 from recommendations.serving.wording import groups_of
@@ -58,7 +59,7 @@ class LookupView(HostAuthenticationMixin, PublicView):
         groups = [known([each]) for each in given] if apart else [known(given)]
         customers = [self.customer()] * len(groups) if asked.get("personal") else None
         options = {name: asked[name] for name in OPTIONS if name in asked}
-        return look_up(
+        answers = look_up(
             groups,
             shelves,
             customers,
@@ -67,6 +68,8 @@ class LookupView(HostAuthenticationMixin, PublicView):
             viewed=known(viewed),
             **options,
         )
+        # Anyone may name a channel, and each one in a tracking token becomes a row in the merchant's report.
+        return [each._replace(channel=cache.known_channel(each.channel)) for each in answers]
 
     def look_up_page(self, asked: dict[str, Any]) -> tuple[Answer, str]:
         """For `PageParameters`: the page, and its name."""

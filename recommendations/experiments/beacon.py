@@ -5,12 +5,13 @@ the same reason the request cannot come from a shelf's own markup, which the hol
 """
 
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.urls import reverse
 from django.utils.html import format_html
+
+from recommendations.host.addresses import api_address
 
 
 def add_beacon(request: HttpRequest, response: HttpResponseBase) -> None:
-    address = reverse("recommendations:visit")
+    address = api_address("visit")
     # Browsers follow a Link header only on a page that they open, not on one that a script fetches.
     if (
         request.headers.get("Sec-Fetch-Dest") == "empty"

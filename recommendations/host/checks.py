@@ -13,11 +13,11 @@ from django.core.checks import Error
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connections, router
 from django.db.models import DateField, DecimalField, F, FloatField, IntegerField, ManyToManyField, Model, Q
-from django.urls import reverse
 from django.utils.module_loading import import_string
 
 from mining.ranking.options import Options
 from recommendations.host import filters
+from recommendations.host.addresses import api_address
 from recommendations.host.availability import takes_channel
 from recommendations.host.paths import field_at, fields_along, generic_relation, own_fields
 from recommendations.host.settings import MINING_SETTINGS, OWN_SETTINGS, Config, config
@@ -218,7 +218,7 @@ def _check_api(given: Config, errors: _Errors) -> None:
 def _check_tracking(given: Config, errors: _Errors) -> None:
     hint = 'Give True or False. True needs path("api/", include("recommendations.urls")) in the root URLs.'
     with errors.of("TRACK", 19, hint):
-        _need(given.track is False or (given.track is True and reverse("recommendations:events")))
+        _need(given.track is False or (given.track is True and api_address("events")))
     with errors.of("TRACK", 21, 'Add "OPTIONS": {"transaction_mode": "IMMEDIATE"} to that database.'):
         # A click is counted while the page that it opens is served. In a deferred transaction, SQLite would
         # fail that page's first write instead of making it wait.

@@ -69,5 +69,11 @@ def renewed() -> Snapshot:
     return snapshot
 
 
+def known_channel(channel: str | None) -> str | None:
+    """The channel, if the run that was last served has orders from it."""
+    snapshot = remembered() if channel else None
+    return snapshot and snapshot.run.summary.known_channel(channel)
+
+
 def forget() -> None:
     _snapshots.clear()

@@ -5,11 +5,11 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.db.models import Model
-from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from recommendations.host import categories, channels, ids
+from recommendations.host.addresses import api_address
 from recommendations.host.keys import as_list, is_product_class, is_several, key_of
 
 
@@ -31,7 +31,7 @@ def placeholder(products: Any, parameters: dict[str, Any], shown: Sequence[Model
     if given and is_cart and "page" not in query:
         query.setdefault("placement", "cart")
 
-    address = f"{reverse('recommendations:fragment')}?{urlencode(query, doseq=True)}"
+    address = f"{api_address('fragment')}?{urlencode(query, doseq=True)}"
     viewed = format_html(' data-alsobought-viewed="{}"', given[0] if given and not is_cart else "")
     return format_html('<div data-alsobought-src="{}"{}></div>', address, viewed if remembers else "")
 

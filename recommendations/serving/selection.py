@@ -12,7 +12,7 @@ from recommendations.serving.context import Context
 from recommendations.serving.filters import PageFilters
 
 LOOK_AHEAD = 30  # how far down a different product may come from, to break a run of similar ones
-LEAST_SHARE = 0.25  # of the similar product's score, that the different one must reach
+LEAST_SHARE = 0.5  # of the similar product's score, that the different one must reach
 
 
 class Refused(NamedTuple):

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from mining.text import words
+
 
 class Name(NamedTuple):
     text: str
@@ -15,7 +17,8 @@ class Name(NamedTuple):
 def name(text: str) -> Name:
     folded = text.casefold()
     plain = re.sub(r"[,.;:'\"-](?!\d)|(?<!\d)[,.;:]", " ", folded)  # "1.5" and "-5" keep theirs
-    return Name(" ".join(plain.split()), frozenset(re.findall(r"[^\W\d_]{2,}", folded)))
+    telling = (word for word in words(text) if len(word) > 1 and word.isalpha())  # no sizes or model numbers
+    return Name(" ".join(plain.split()), frozenset(telling))
 
 
 def crowds(candidate: Name, above: Sequence[Name]) -> bool:
@@ -23,8 +26,8 @@ def crowds(candidate: Name, above: Sequence[Name]) -> bool:
 
     Names are of one kind if they share two words or more, and at least half of the shorter one's.
     """
-    words = candidate.words
-    if len(words) < 2 or len(above) < 2:
+    own = candidate.words
+    if len(own) < 2 or len(above) < 2:
         return False
-    alike = sum(2 * len(words & other.words) >= max(4, min(len(words), len(other.words))) for other in above)
+    alike = sum(2 * len(own & other.words) >= max(4, min(len(own), len(other.words))) for other in above)
     return alike >= 2 and 2 * (alike + 1) > len(above) + 1

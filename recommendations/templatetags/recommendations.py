@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 from django import template
 from django.template import Context
 from django.templatetags.static import static
-from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from recommendations.host import catalogue, channels
+from recommendations.host.addresses import api_address
 from recommendations.host.guards import contained, logged, outside_event_loop
 from recommendations.host.history import is_guest
 from recommendations.host.keys import as_list, is_several
@@ -156,7 +156,7 @@ def also_bought_script(context: Context) -> str:
     """The script that reports those elements; nothing unless TRACK is on."""
     with logged("also_bought_script"):
         if config().track:
-            addresses = static("recommendations/track.js"), reverse("recommendations:events")
+            addresses = static("recommendations/track.js"), api_address("events")
             return format_html(
                 '<script defer src="{}" data-events="{}"{}></script>', *addresses, _nonce(context)
             )

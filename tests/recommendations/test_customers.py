@@ -79,6 +79,14 @@ def test_what_was_bought_most_comes_again_first_and_a_kettle_never(ann, products
     assert {"cat food", "coffee", "kettle"}.isdisjoint(names(for_you(ann, 50)))
 
 
+def test_nor_does_a_kettle_that_was_bought_many_orders_ago(products, place_orders):
+    place_orders([["kettle"]] + [["coffee"]] * 56, customer="bob")
+    bob = User.objects.get(username="bob")
+    for found in (for_you(bob, 50), suggest(products["tea"], 50, customer=bob)):
+        assert "bread" in names(found)
+        assert "kettle" not in names(found)
+
+
 def test_a_cancelled_order_does_not_count(ann):
     Order.objects.filter(customer=ann).update(status="cancelled")
     assert buy_again(ann) == []

@@ -17,8 +17,9 @@ from playwright.sync_api import expect
 from recommendations.experiments import lifecycle
 from recommendations.models import Click, DailyTotal, Experiment, Sale, Visitor, VisitorOrder
 from recommendations.runs.pipeline import mine
+from tests.conftest import CHROMIUM_FLAGS
 from tests.hosts import manual
-from tests.servers import wait_until
+from tests.servers import find_program, wait_until
 
 pytestmark = pytest.mark.urls(__name__)
 FRAGMENT = "/api/recommendations/fragment/"
@@ -42,6 +43,11 @@ def cached_page(request, pk):
     return HttpResponse(rendered(request, source, product=pk))
 
 
+@cache_page(600)
+def viewing(request, pk):
+    return HttpResponse(rendered(request, documented("Viewed products", pk), product=pk))
+
+
 def htmx_page(request, pk):
     config = """<meta name="htmx-config" content='{"includeIndicatorStyles": false}'>"""
     return HttpResponse(config + '<script src="/htmx.js"></script><body>' + 2 * documented("htmx", pk))
@@ -49,6 +55,8 @@ def htmx_page(request, pk):
 
 urlpatterns = [
     path("cached/<int:pk>/", cached_page),
+    path("viewing/<int:pk>/", viewing),
+    path("own/", lambda request: HttpResponse(rendered(request, "Shelf: {% buy_again user %}"))),
     path("htmx/<int:pk>/", htmx_page),
     path("htmx.js", lambda request: HttpResponse(HTMX.read_bytes(), content_type="text/javascript")),
     path("", include("shop.urls")),
@@ -145,6 +153,55 @@ def test_behind_cache_page(page, browser, ann, tea_shop, client, live_server):
     expect(held_out.locator(".alsobought")).to_have_count(0)
     wait_until(Visitor.objects.exists)
     assert (Visitor.objects.count(), len(renderings)) == (1, 1)
+
+
+def test_a_failed_request_leaves_nothing_of_the_last_product(page, tea_shop, console_errors):
+    open_loaded(page, f"/cached/{tea_shop['bread'].pk}/", 2)
+    element = page.locator("[data-alsobought-src]").first
+    expect(element).to_contain_text("butter")
+    element.evaluate(f"element => element.dataset.alsoboughtSrc = '{FRAGMENT}?product=x'")
+    expect(element).to_be_empty()
+    assert any("400" in error for error in console_errors)
+    console_errors.clear()
+
+
+def has_agreed(request):
+    return request.COOKIES.get("consent") == "yes"
+
+
+def test_viewed_products_are_kept_in_the_browser_only_with_consent(page, tea_shop, configure, live_server):
+    configure(CONSENT=f"{__name__}.has_agreed")
+
+    def view(name):
+        open_loaded(page, f"/viewing/{tea_shop[name].pk}/", 1)
+        return page.evaluate("localStorage.length")
+
+    assert view("tea") == 0
+    page.context.add_cookies([{"name": "consent", "value": "yes", "url": live_server.url}])
+    assert [view(name) for name in ("lemon", "butter", "soap")] == [1, 1, 1]
+    assert page.locator(".alsobought-viewed .card-name").all_inner_texts() == ["butter", "lemon"]
+    expect(page.locator(".alsobought-related li").first).to_contain_text("Because you viewed butter")
+    page.context.clear_cookies()
+    assert view("mug") == 0
+    expect(page.locator(".alsobought")).to_have_count(0)
+
+
+def test_back_after_signing_out_shows_nothing_of_the_customer(browser, ann, client, live_server):
+    """Playwright turns off the cache that the Back button uses, so this test starts a browser of its own."""
+    options = {"args": CHROMIUM_FLAGS, "ignore_default_args": ["--disable-back-forward-cache"]}
+    with browser.browser_type.launch(
+        executable_path=find_program("chromium", "google-chrome"), **options
+    ) as own:
+        page = own.new_page()
+        sign_in(page, client, ann, live_server)
+        page.goto(f"{live_server.url}/own/")
+        assert "coffee" in page.content()
+        page.goto(f"{live_server.url}/")
+        page.get_by_role("button", name="Sign out").click()
+        page.get_by_role("link", name="Sign in").wait_for()
+        page.evaluate("history.go(-2)")
+        wait_until(lambda: page.wait_for_timeout(50) or page.url.endswith("/own/"))
+        expect(page.locator("body")).to_have_text("Shelf:")
 
 
 def test_with_htmx(page, tea_shop):
