@@ -31,15 +31,19 @@ class PageFilters:
             variety.name(str(each)) for each in map(self._products.named, context.given) if each
         ]
         self.shown_names: list[variety.Name] = []
+        self.last_names: list[variety.Name] = []  # of the two cards just above the next shelf
         self._shown_keys: set[str] = set()
         self.add_shown(options.shown)
 
     def decisions_for(self, keys: Iterable[str]) -> PageDecisions:
         return self._context.decisions.for_page({key: self._products.facts_of_named(key) for key in keys})
 
-    def add_shown(self, products: Sequence[Model]) -> None:
+    def add_shown(self, products: Sequence[Model], is_above: bool = True) -> None:
+        names = [variety.name(str(product)) for product in products]
         self._shown_keys.update(str(product.pk) for product in products)
-        self.shown_names += [variety.name(str(product)) for product in products]
+        self.shown_names += names
+        if is_above:
+            self.last_names = [*self.last_names, *names][-2:]
 
     def refusal(self, candidate: Candidate) -> Refusal | None:
         """Why the candidate may not be shown; None if it may. Its product must have been read."""

@@ -1,6 +1,6 @@
 """Fill the shelves of one page, so that nothing comes twice."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -66,10 +66,15 @@ class Page:
         filters = PageFilters(self._context)
         order = self._display_order(filters)
         filled = {}
-        # A bundle is the best pair or nothing, so it chooses first wherever it stands.
-        for place in sorted(order, key=lambda place: not self._shelves[place].is_bundle):
+        # A bundle is the best pair or nothing, so it chooses first wherever it stands. Alternatives come
+        # next, or the best of them would be used up to fill the list of what goes with the product.
+        shelves = self._shelves
+        for place in sorted(
+            order, key=lambda n: (not shelves[n].is_bundle, not _has_alternatives(shelves[n]))
+        ):
             filled[place] = self._fill(place, filters)
-            filters.add_shown([entry.product for entry in filled[place].entries])
+            products = [entry.product for entry in filled[place].entries]
+            filters.add_shown(products, is_above=not _has_alternatives(shelves[place]))
         self._remember_needed()
         return [filled[place] for place in order]
 
@@ -77,7 +82,7 @@ class Page:
         """On the page of a product that is sold out, its alternatives come first."""
         places = list(range(len(self._shelves)))
         if len(self._context.given) == 1 and not filters.given_names:
-            places.sort(key=lambda place: Source.SIMILAR not in self._shelves[place].sources)
+            places.sort(key=lambda place: not _has_alternatives(self._shelves[place]))
         return places
 
     def _fill(self, place: int, filters: PageFilters) -> Filled:
@@ -85,7 +90,10 @@ class Page:
         if not length:
             return Filled(shelf, [])
         pins = self._pins(filters) if Source.PINNED in shelf.sources else []
-        selection = Selection(context, filters, self._queues[place], pins, shelf.is_varied)
+        candidates: Iterable[Candidate] = self._queues[place]
+        if _has_alternatives(shelf) and (reserved := self._pinned_or_ruled(filters)):
+            candidates = (each for each in candidates if each.key not in reserved)
+        selection = Selection(context, filters, candidates, pins, shelf.is_varied)
         if shelf.is_bundle:
             picks = bundles.bundle(context, selection.take(length))
         else:
@@ -100,6 +108,15 @@ class Page:
             entries,
             self._left_out(place, filters, selection, picks) if context.options.explain else (),
         )
+
+    def _pinned_or_ruled(self, filters: PageFilters) -> set[str]:
+        """The products that a pin or a rule will put on the page's main list."""
+        keys = set[str]()
+        for shelf, queue, length in zip(self._shelves, self._queues, self._lengths, strict=True):
+            if Source.PINNED in shelf.sources:
+                best = queue.peek(length + len(filters.shown_names))
+                keys.update(filters.decisions.pins, (each.key for each in best if each.source == Source.RULE))
+        return keys
 
     def _pins(self, filters: PageFilters) -> list[Candidate]:
         pins = {key: pin for key, pin in filters.decisions.pins.items() if key not in self._context.given}
@@ -164,6 +181,10 @@ class Page:
         needed = before.union(self._pinned, (each.key for queue in self._queues for each in queue.needed))
         if needed != self._needed_before and len(needed) <= MOST_REMEMBERED:
             results.set(self._name, needed)
+
+
+def _has_alternatives(shelf: Shelf) -> bool:
+    return Source.SIMILAR in shelf.sources
 
 
 def _length(shelf: Shelf) -> int:

@@ -28,7 +28,7 @@ class Queue:
 
     def likely_needed(self) -> list[Candidate]:
         """The candidates to read first, before anything is known about them."""
-        return self._peek(max(self._window, RELEVANT if self._is_boosted else 0))
+        return self.peek(max(self._window, RELEVANT if self._is_boosted else 0))
 
     def __iter__(self) -> Iterator[Candidate]:
         if self._is_boosted:
@@ -36,21 +36,22 @@ class Queue:
         has_read = self._context.products.offered.has_read
         while candidate := self._ahead.popleft() if self._ahead else next(self._candidates, None):
             if not has_read(candidate.key):
-                self._read([candidate, *self._peek(self._window)])
+                self._read([candidate, *self.peek(self._window)])
                 self._window *= GROWTH
             self.needed.append(candidate)
             yield candidate
 
     def _boost(self) -> None:
         products, factor = self._context.products, self._context.decisions.factor
-        best = self.unboosted = self._peek(RELEVANT)
+        best = self.unboosted = self.peek(RELEVANT)
         if products.facts_need_reading:
             self._read(best)
             self.needed += best
         reordered = boosting.boosted(best, lambda key: factor(key, products.facts(key)))
         self._ahead = deque([*reordered, *islice(self._ahead, len(best), None)])
 
-    def _peek(self, count: int) -> list[Candidate]:
+    def peek(self, count: int) -> list[Candidate]:
+        """The next candidates, which stay in the queue. Their products may not have been read."""
         self._ahead.extend(islice(self._candidates, max(count - len(self._ahead), 0)))
         return list(islice(self._ahead, count))
 

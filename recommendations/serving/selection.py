@@ -46,8 +46,8 @@ class Selection:
         self._names = {name.text for name in (*filters.given_names, *filters.shown_names)}
         self._in_category = Counter[str]()
         # Below a bundle or another list, its last two cards and the page's product count towards a run.
-        own = filters.given_names if filters.shown_names and len(context.given) == 1 else []
-        self._above = [*own, *filters.shown_names[-2:]]
+        own = filters.given_names if filters.last_names and len(context.given) == 1 else []
+        self._above = [*own, *filters.last_names]
 
         self._pins = list(self._allowed(pins))
         self._candidates = self._allowed(candidates)

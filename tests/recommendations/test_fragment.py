@@ -196,7 +196,7 @@ def test_back_after_signing_out_shows_nothing_of_the_customer(browser, ann, clie
         sign_in(page, client, ann, live_server)
         page.goto(f"{live_server.url}/own/")
         assert "coffee" in page.content()
-        page.goto(f"{live_server.url}/")
+        page.goto(f"{live_server.url}/orders/")
         page.get_by_role("button", name="Sign out").click()
         page.get_by_role("link", name="Sign in").wait_for()
         page.evaluate("history.go(-2)")

@@ -119,6 +119,12 @@ def test_a_regular_gets_what_goes_with_the_product_and_not_only_reorders(shop, a
     assert "Buy it again" not in html
 
 
+def test_a_products_page_keeps_to_the_product_whatever_the_shopper_bought_or_viewed(shop, ann):
+    page = shelves("product", shop["milk"], customer=ann, viewed=[shop["wipes"]], limit=20)
+    assert "Picked for you" not in dict(outline(page))
+    assert "Picked for you" in dict(outline(shelves("home", customer=ann)))
+
+
 def test_a_block_holds_on_every_shelf(shop, ann):
     cart = [shop["nappies small"]]
     assert "beer" in dict(outline(shelves("cart", cart, customer=ann)))["Buy it again"]

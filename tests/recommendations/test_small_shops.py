@@ -67,6 +67,14 @@ def test_alternatives_obey_filters_and_decisions_in_every_interface(catalogue, c
     assert (pink.name in html, roses.name in html, "Similar products" in html) == (True, False, True)
 
 
+def test_on_a_page_the_best_alternatives_are_not_used_up_as_fillers(catalogue, place_orders):
+    green, pink, roses = CATALOGUE[:3]
+    place_orders([[green, pink]] * 4 + [[green]] * 30 + [["olive oil"], ["door mat"]] * 200)
+    mine()
+    page = {shelf.heading: names(shelf.suggestions) for shelf in shelves("product", catalogue[green])}
+    assert (page["Customers also bought"], page["Similar products"]) == ([pink], [roses])
+
+
 def test_alternatives_are_for_one_product(catalogue, client):
     with pytest.raises(BadProduct, match="one product"):
         similar(list(catalogue.values()))
@@ -76,7 +84,7 @@ def test_alternatives_are_for_one_product(catalogue, client):
 
 def test_variety_brings_in_nothing_unrelated(place_orders):
     rings = [f"letter {letter} bling key ring" for letter in "ABCDE"]
-    orders = [rings] * 60 + [[rings[0], "scented candle"]] * 8 + [["bread"], ["milk"]] * 150
+    orders = [rings] * 60 + [[rings[0], "scented candle"]] * 15 + [["bread"], ["milk"]] * 300
     products = place_orders(orders)
     mine()
     found = suggest(products[rings[0]], 5)

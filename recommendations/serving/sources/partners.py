@@ -1,6 +1,7 @@
 """What goes with a shopper's products: rules first, then inferred partners; and a customer's reorders."""
 
 from collections.abc import Collection, Iterable, Iterator, Set
+from itertools import islice
 
 import numpy as np
 
@@ -8,13 +9,20 @@ from mining.ranking import scoring
 from mining.ranking.history import LEAST_REPURCHASE
 from mining.ranking.rules import RuleTable
 from mining.ranking.sources import Source
+from recommendations.decisions.boosts import RELEVANT
 from recommendations.serving.candidates import Candidate
 from recommendations.serving.context import Context
 from recommendations.serving.sources.ranking import Ranking, cached
 
 
 def of_the_page(context: Context, wanted: Set[Source]) -> Iterable[Candidate]:
-    """For the given products, in the order that suits this shopper."""
+    """For the given products, in the order that suits this shopper.
+
+    A list that may hold reorders draws on all that the customer has bought. Any other keeps to what goes
+    with the given products.
+    """
+    if context.given and context.is_personal and Source.REORDER not in wanted:
+        return _reordered(context, wanted)
     ranking = cached(context, wanted, lambda: _rank(context, wanted))
     if not context.purchases.older:
         return ranking
@@ -39,6 +47,20 @@ def unranked_reorders(context: Context, wanted: Set[Source]) -> Iterator[Candida
             yield Candidate(key, Source.REORDER)
 
 
+def _reordered(context: Context, wanted: Set[Source]) -> Iterator[Candidate]:
+    """Everyone's list without what this customer has bought, and with its best in the shopper's own order."""
+    for_everyone = of_the_page(context.for_everyone(), wanted)
+    candidates = (
+        each
+        for each in for_everyone
+        if each.key not in context.purchases.times and not _is_owned(context, each.key)
+    )
+    scores = _rank(context, wanted).scores()
+    best = [each._replace(score=scores.get(each.key, 0.0)) for each in islice(candidates, RELEVANT)]
+    yield from sorted(best, key=lambda each: (each.source != Source.RULE, -(each.score or 0)))
+    yield from candidates
+
+
 def _rank(context: Context, wanted: Set[Source]) -> Ranking:
     run, history, leads = context.run, context.purchases.history, context.rule_leads()
     rules = run.rules(leads)
@@ -53,7 +75,7 @@ def _rank(context: Context, wanted: Set[Source]) -> Ranking:
         viewed=run.codes_of(context.viewed),
         channel=context.options.channel,
         blocked=context.decisions.blocked_words,
-        needed=None if Source.INFERRED in wanted else 0,
+        needed=None if Source.INFERRED in wanted else 0,  # without inference, rules are all that is needed
     )
     # Inference has taken the place of some bestsellers here. Without it, `bestsellers` gives all, in order.
     kept = wanted if Source.INFERRED in wanted else wanted - {Source.POPULAR}

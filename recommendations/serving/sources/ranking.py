@@ -31,6 +31,11 @@ class Ranking:
         for start in range(AT_ONCE, len(self._ranked), AT_ONCE):
             yield from self._candidates(start)
 
+    def scores(self) -> dict[str, float]:
+        """By key. This is much quicker than making all the candidates."""
+        keys = [self._keys[code] for code in self._ranked.items.tolist()]
+        return dict(zip(keys, self._ranked.scores.tolist(), strict=True))
+
     def _candidates(self, start: int) -> list[Candidate]:
         ranked, some = self._ranked, slice(start, start + AT_ONCE)
         rules = self._rule_fields(ranked.rows[some])
