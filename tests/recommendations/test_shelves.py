@@ -78,7 +78,7 @@ def test_every_interface_gives_the_same_page(shop, ann, client, page, signed_in)
 
 
 def test_a_warm_page_is_one_query_whatever_is_decided(shop, django_assert_num_queries):
-    Product.objects.bulk_create(Product(sku=n, name=f"nappies size {n}", category="Baby") for n in range(150))
+    Product.objects.bulk_create(Product(sku=n, name=f"toy{n}", category="Baby") for n in range(150))
     mine()
     decisions.hide_category("Charges")
     decisions.boost_category("Baby", 2)

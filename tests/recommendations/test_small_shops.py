@@ -67,10 +67,11 @@ def test_alternatives_obey_filters_and_decisions_in_every_interface(catalogue, c
     assert (pink.name in html, roses.name in html, "Similar products" in html) == (True, False, True)
 
 
-def test_on_a_page_the_best_alternatives_are_not_used_up_as_fillers(catalogue, place_orders):
+def test_on_a_page_the_best_alternatives_are_not_used_up_as_fillers(catalogue, place_orders, configure):
     green, pink, roses = CATALOGUE[:3]
-    place_orders([[green, pink]] * 4 + [[green]] * 30 + [["olive oil"], ["door mat"]] * 200)
+    place_orders(([[green, pink]] + [[green], ["olive oil"], ["door mat"], ["wool socks"]] * 3) * 10)
     mine()
+    configure(PAGES={"product": ["also_bought", "similar"]})
     page = {shelf.heading: names(shelf.suggestions) for shelf in shelves("product", catalogue[green])}
     assert (page["Customers also bought"], page["Similar products"]) == ([pink], [roses])
 
@@ -84,11 +85,11 @@ def test_alternatives_are_for_one_product(catalogue, client):
 
 def test_variety_brings_in_nothing_unrelated(place_orders):
     rings = [f"letter {letter} bling key ring" for letter in "ABCDE"]
-    orders = [rings] * 60 + [[rings[0], "scented candle"]] * 15 + [["bread"], ["milk"]] * 300
-    products = place_orders(orders)
+    orders = [rings, ["bread"], ["milk"]] * 4 + [[rings[0], "scented candle"]] + [["bread"], ["milk"]] * 20
+    products = place_orders(orders * 12)
     mine()
     found = suggest(products[rings[0]], 5)
-    assert set(names(found[:4])) == set(rings[1:])
+    assert {(str(each.product), each.source) for each in found[:4]} == {(ring, "rule") for ring in rings[1:]}
     assert (str(found[4].product), found[4].source) == ("scented candle", "rule")
 
 
