@@ -21,7 +21,7 @@ from tests import servers
 
 HOUR = timedelta(hours=1)
 FIRST_DAY = "2011-12-05T00:00Z"  # a Monday in the shop's busiest season; the file ends on Friday
-ORDERS_A_RUN, UNMEASURED, MEASURED = 12, 3, 9
+ORDERS_A_RUN, UNMEASURED, MEASURED = 12, 3, 7
 SHOPS = {"without customers": None, "with customers": "order__customer"}
 
 

@@ -65,7 +65,7 @@ class RuleList(StaffView, ListAPIView[Any]):
     def get_queryset(self) -> QuerySet[Rule]:
         return Rule.objects.all()
 
-    def paginate_queryset(self, queryset: Any) -> list[dict[str, Any]]:
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
         """The page's rules, with their decisions and with products named by their ids."""
         rules, book = super().paginate_queryset(queryset) or [], DecisionBook()
         book.read(key for rule in rules for key in rule.antecedent)

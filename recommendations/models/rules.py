@@ -40,7 +40,7 @@ class _Double(Func):
         return self.as_sql(compiler, connection, template="(%(expressions)s)::float8")
 
 
-class _RunProductJoin(models.ForeignObject):  # type: ignore[type-arg]
+class _RunProductJoin(models.ForeignObject):
     """Lets a query join a rule to rows of `RunProduct`. It has no column, so migrations leave it out."""
 
     requires_unique_target = False  # each run has its own row for a product

@@ -55,7 +55,8 @@ def _batches(groups: list[tuple[int, str, int]]) -> Iterator[tuple[int, list[str
     for first_run, lead, size in groups:
         by_run[first_run].append((lead, size))
     for first_run, sized in by_run.items():
-        leads, rows = [], 0
+        leads: list[str] = []
+        rows = 0
         for lead, size in sized:
             if rows >= BATCH_ROWS:
                 yield first_run, leads

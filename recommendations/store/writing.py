@@ -78,11 +78,12 @@ class RunWriter:
         written = RunProduct.objects.using(self._alias).filter(run=self._run_id, rule_count__gt=0)
         for key, size in written.values_list("product", "rule_count"):
             sizes[self._codes[key]] = size
-        for name, arrays in {
+        sets: dict[str, dict[str, Any]] = {
             SUMMARY: to_arrays(self._summary),
             CONTENTS: {"keys": keys_as_array(keys), "sizes": sizes, "checksum": checksum},
             ORDERS: {"hashes": orders},
-        }.items():
+        }
+        for name, arrays in sets.items():
             save_arrays(SummaryPart, self._run_id, name, arrays, self._fence)
         sql.update_statistics(connections[self._alias], RunProduct._meta.db_table)
         return StoredRun(self._run_id, self._summary, keys, sizes, checksum)
@@ -120,7 +121,7 @@ class RunWriter:
         return {
             "first_run": np.full(len(rules), self._run_id),
             "lead": self._keys[rules.leads],
-            "antecedent": self._escaped[in_order].sum(axis=1, initial="|"),
+            "antecedent": np.add.reduce(self._escaped[in_order], axis=1, initial="|"),
             "consequent": self._keys[rules.consequent],
             "length": rules.sizes + 1,
             **{name: getattr(rules, name) for name in FIGURES},
