@@ -6,6 +6,7 @@ from io import StringIO
 from itertools import chain
 from typing import Any
 
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
@@ -14,7 +15,6 @@ from mining.spreadsheet import safe_cell
 from recommendations.admin.wording import Names
 from recommendations.decisions.index import DecisionBook
 from recommendations.models import MiningRun, Rule
-from recommendations.models.rules import RuleQuerySet
 from recommendations.runs.rule_filter import RULE_KINDS
 from recommendations.store import RulesGone
 from recommendations.store.expressions import KeyIn
@@ -37,7 +37,7 @@ def _as_csv(lines: Lines) -> str:
     return text.getvalue()
 
 
-def rules_download(run: MiningRun, rules: RuleQuerySet) -> StreamingHttpResponse:
+def rules_download(run: MiningRun, rules: QuerySet[Rule]) -> StreamingHttpResponse:
     header = [
         *(_("If the order has"), _("It also has")),
         *(_("Orders"), _("Support"), _("Confidence"), _("Lift"), _("Conviction")),

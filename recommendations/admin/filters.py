@@ -54,8 +54,8 @@ class RuleFilters(RuleFilter):
         query = request.GET.copy()
         if query.get("q", "").strip():  # a new search replaces the product that a link chose
             query.pop("product", None)
-        super().__init__(query, rules, request=request)
-        self._site, self.runs = site, kept.by_name()
+        super().__init__(query, rules)
+        self._site, self._request, self.runs = site, request, kept.by_name()
         self.filters["run"].extra.update(
             choices=[
                 (name, f"{run}: {run.get_state_display()}") for name, run in self.runs.items() if name != LIVE
@@ -78,7 +78,7 @@ class RuleFilters(RuleFilter):
         return store.not_in(baseline.rules, run.rules) if baseline else live.none()
 
     def by_name(self, rules: RuleQuerySet, name: str, words: str) -> RuleQuerySet:
-        found = search(self._site, self.request, words).values_list("pk", flat=True)[: MOST_FOUND + 1]
+        found = search(self._site, self._request, words).values_list("pk", flat=True)[: MOST_FOUND + 1]
         if len(found) > MOST_FOUND:
             too_many = counted(_("More than %(count)s products match. Type more of the name."), MOST_FOUND)
             self.form.errors[name] = self.form.error_class([ValidationError(too_many)])

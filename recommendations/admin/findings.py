@@ -85,11 +85,11 @@ def _what_is_missing(run: MiningRun) -> str:
     if not run.order_count and excluded:
         text = _("No order counts yet: the shop's settings leave out every order line (%(lines)s).")
     elif not run.order_count:
-        text = _("There are no orders yet. Until there are, shoppers see pins and what is on sale.")
+        text = _("There are no orders yet. Until there are, suggestions rest on names and categories.")
     elif run.line_count <= run.order_count and not run.rule_count:
         text = _(
-            "Every order so far (%(orders)s) holds a single product. Suggestions need orders of two or "
-            "more, or customers who come back; until then, shoppers see pins and bestsellers."
+            "Every order so far (%(orders)s) holds a single product. Rules need orders of two or more, or "
+            "customers who come back. Until then, suggestions rest on names, categories and sales."
         )
     elif fixed:
         text = _(
@@ -98,9 +98,9 @@ def _what_is_missing(run: MiningRun) -> str:
         )
     else:
         text = _(
-            "There are too few orders (%(orders)s so far) for most products to have real rules. A rule takes "
-            "at least three orders, and more than chance explains. Until then a product shows pins and "
-            "bestsellers."
+            "There are too few orders (%(orders)s so far) for most products to have rules of their own, as "
+            "in most shops. Their suggestions rest on what sells with similar products, and on names, "
+            "categories and sales."
         )
     return text % {"orders": number(run.order_count), "lines": number(excluded), "names": ", ".join(fixed)}
 

@@ -26,7 +26,7 @@ REFUSED = {400: BAD_REQUEST, 403: OpenApiResponse(description="The user lacks th
 class StrictFilters(filters.DjangoFilterBackend):
     """A mistyped filter is refused, since ignoring it would answer with everything."""
 
-    def filter_queryset(self, request: Request, queryset: Any, view: Any) -> Any:
+    def filter_queryset(self, request: Any, queryset: Any, view: Any) -> Any:
         known = [*view.filterset_class.base_filters, "page", "page_size", "format"]
         if unknown := [name for name in request.query_params if name not in known]:
             refusal = _("There is no such parameter. These exist: %(names)s.") % {"names": ", ".join(known)}

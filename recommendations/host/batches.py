@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mining.baskets import Baskets, count_codes
-from mining.encoding.codes import encode_close_integers
+from mining.encoding.codes import encode_close_integers, encode_objects, without_repeats
 from mining.gather import gather, recode
 from recommendations.host.keys import key_field
 from recommendations.host.memory import release_memory
@@ -114,6 +114,9 @@ class Orders:
         items = [
             str(primary_key(key.decode() if isinstance(key, bytes) else key)) for key in joined.keys.tolist()
         ]
+        if len(set(items)) < len(items):  # a text column can spell one key in two ways, such as "7" and "07"
+            place, items = encode_objects(items, "products")
+            starts, codes = without_repeats(starts, place[codes], len(items))
         baskets = Baskets(starts, codes, items, times if timed else None, _numbered(customers))
         if path := config().channel_field:
             baskets = _with_channels(baskets, channels, path)

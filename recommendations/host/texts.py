@@ -9,6 +9,7 @@ from django.db.models import CharField, Model, QuerySet, TextField
 from django.utils import translation
 
 from mining.ranking.catalogue import Catalogue
+from recommendations.host.caching import uncached
 from recommendations.host.paths import own_fields
 from recommendations.host.settings import config
 from recommendations.store.expressions import KeyIn
@@ -22,14 +23,14 @@ def catalogue_of(keys: Collection[str] | None = None, most: int | None = None) -
     """Of these products, or of all, whether they are on sale or not. `names` has each one that exists.
 
     `most` keeps only so many, those with the highest primary keys. A variant is left out, since its parent
-    stands for it. All is read in the shop's default language.
+    stands for it. A translated field is read in the shop's default language, whatever the request's is.
     """
     options = config()
     with translation.override(settings.LANGUAGE_CODE):
-        products = options.product_class._default_manager.using(options.database if keys is None else None)
-        products = products.filter(**{f"{path}__isnull": True for path in options.parent_paths}).order_by(
-            "pk"
-        )
+        manager = options.product_class._default_manager
+        no_parent = {f"{path}__isnull": True for path in options.parent_paths}
+        products = uncached(manager.using(options.database if keys is None else None))
+        products = products.filter(**no_parent).order_by("pk")
         if most is not None:
             keys = list(map(str, products.reverse().values_list("pk", flat=True)[:most]))
         if keys is not None:

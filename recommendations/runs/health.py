@@ -1,5 +1,6 @@
 """Whether the live rules are fresh. The admin's overview and `manage.py check_rules` both ask here."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -36,7 +37,10 @@ class Health:
     @cached_property
     def damaged(self) -> bool:
         """Whether some of what the live run wrote is missing or was altered."""
-        return self.live is not None and not store.is_intact(self.live)
+        with suppress(store.RulesGone):
+            if self.live and not store.is_intact(self.live):
+                return self.live == MiningRun.in_state(State.LIVE)  # or it was replaced while we counted
+        return False
 
     @property
     def fresh(self) -> bool:

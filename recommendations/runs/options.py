@@ -21,6 +21,7 @@ LINE_SETTINGS = [
     "customer_field",
     "channel_field",
 ]
+CATALOGUE_SETTINGS = ["category_field", "text_fields", "price_field"]
 
 
 def mining_options(overrides: Mapping[str, Any] | None = None) -> Options:
@@ -36,7 +37,7 @@ def recorded_settings(options: Options) -> dict[str, Any]:
     """The settings that shape the rules, as JSON holds them."""
     settings = config()
     source = ["line_source"] if settings.source else LINE_SETTINGS
-    values = {name: getattr(settings, name) for name in (*source, "history")}
+    values = {name: getattr(settings, name) for name in (*source, *CATALOGUE_SETTINGS, "history")}
     values["exclude_lines"] = settings.exclude_lines
     values |= {
         option.name: getattr(options, option.name) for option in fields(options) if option.name != "threads"

@@ -17,7 +17,7 @@ SORTED_BY = ("count", "support", "confidence", "lift", "conviction", "score")
 ORDERS = [(sign + name, sign + name) for name in SORTED_BY for sign in ("", "-")]
 
 
-class IntegerFilter(filters.NumberFilter):
+class IntegerFilter(filters.Filter):
     field_class = forms.IntegerField
 
 
@@ -35,7 +35,7 @@ class ProductField(forms.CharField):
 
 
 class ProductFilter(filters.CharFilter):
-    field_class = ProductField
+    field_class: Any = ProductField
 
     def filter(self, rules: Any, key: str) -> Any:
         """As on the product's page, its own rules come first."""
@@ -60,7 +60,7 @@ class RuleFilter(filters.FilterSet):
     """Thresholds are inclusive. Unless another order is asked for, the strongest rules come first."""
 
     product = ProductFilter(label=_("Product, on either side"))
-    length = IntegerFilter(label=_("Products in the rule"), min_value=2, max_value=1000)
+    length: filters.Filter = IntegerFilter(label=_("Products in the rule"), min_value=2, max_value=1000)
     decision = choice(_("Decision"), {"none": _("Not reviewed")} | Review.CHOICES, "by_decision")
     later = choice(_("Kind"), {"false": RULE_KINDS[False], "true": RULE_KINDS[True]}, "by_kind")
     min_count = IntegerFilter("count", "gte", label=_("Orders, at least"), min_value=0, max_value=2**31 - 1)

@@ -14,7 +14,7 @@ from mining.records import to_arrays
 from recommendations.models import Rule, RunProduct, SummaryPart
 from recommendations.models.fields import escape_key
 from recommendations.store import sql
-from recommendations.store.arrays import keys_as_array, save_arrays
+from recommendations.store.arrays import RulesGone, keys_as_array, save_arrays
 from recommendations.store.expressions import KeyIn
 from recommendations.store.reading import CONTENTS, FIGURES, ORDERS, SUMMARY, StoredRun, read_rules
 
@@ -75,9 +75,11 @@ class RunWriter:
     def finish(self, checksum: int, orders: NDArray[np.uint64]) -> StoredRun:
         """Save the rest, once all rules are written. `checksum` is the sum of `checksum_of` their tables."""
         sizes, keys = np.zeros(len(self._keys), np.int32), self._keys.tolist()
-        written = RunProduct.objects.using(self._alias).filter(run=self._run_id, rule_count__gt=0)
-        for key, size in written.values_list("product", "rule_count"):
-            sizes[self._codes[key]] = size
+        written = RunProduct.objects.using(self._alias).filter(run=self._run_id)
+        rule_counts = dict(written.values_list("product", "rule_count"))
+        if (missing := np.count_nonzero(self._summary.order_counts) - len(rule_counts)) > 0:
+            raise RulesGone(f"The rules of {missing:,} products were not written.")
+        sizes[[self._codes[key] for key in rule_counts]] = list(rule_counts.values())
         sets: dict[str, dict[str, Any]] = {
             SUMMARY: to_arrays(self._summary),
             CONTENTS: {"keys": keys_as_array(keys), "sizes": sizes, "checksum": checksum},

@@ -5,7 +5,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from recommendations import decisions, store
-from recommendations.admin import export
 from recommendations.admin.rules import RuleAdmin
 from recommendations.admin.wording import percent
 from recommendations.models import MiningRun, RuleKey
@@ -148,8 +147,7 @@ def test_an_older_run_is_compared_with_the_one_before_it(merchant, two_runs):
     assert "Dropped" not in merchant.text(f"miningrun/{old[0].run}/change/")
 
 
-def test_the_export_holds_what_the_list_does(merchant, two_runs, monkeypatch):
-    monkeypatch.setattr(export, "CHUNK", 40)
+def test_the_export_holds_what_the_list_does(merchant, two_runs):
     query = {"q": "red", "order": "-conviction"}
     header, *lines = merchant.export("rule/", **query)
     assert [f"{line[0]} → {line[1]}" for line in lines] == merchant.rules(**query)
@@ -165,10 +163,20 @@ def test_an_export_breaks_off_rather_than_come_out_short(merchant, two_runs):
         list(response.streaming_content)
 
 
-def test_searches_that_find_nothing_or_too_much(merchant, two_runs, monkeypatch):
+def test_a_search_that_finds_nothing(merchant, two_runs):
     assert "No rule matches." in merchant.text("rule/", q="teapot")
-    monkeypatch.setattr("recommendations.admin.filters.MOST_FOUND", 3)
-    assert "More than 3 products match" in merchant.text("rule/", q="red")
+
+
+def test_a_search_ignores_accents(merchant, tea_shop):
+    tea_shop["lemon"].name = "Lemon purée"
+    tea_shop["lemon"].save()
+    assert sorted(merchant.rules(q="puree")) == ["Lemon purée → tea", "tea → Lemon purée"]
+
+
+@pytest.mark.slow
+def test_a_search_that_finds_too_much(merchant, two_runs):
+    Product.objects.bulk_create(Product(sku=n, name="red") for n in range(20_000))
+    assert "More than 20,000 products match" in merchant.text("rule/", q="red")
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from django.test.utils import isolate_apps
 
 from recommendations.host import search
 from recommendations.host.settings import config
+from recommendations.host.texts import catalogue_of
 
 
 @pytest.fixture
@@ -39,3 +40,11 @@ def test_products_are_found_by_their_name_in_any_language(book, rf):
             product.translations.create(language_code=language, title=title)
     for words, found in {"tea": [tea, steak], "messer": [steak], "222": [tea], "de": []}.items():
         assert list(search.closest_first(admin.site, rf.get("/"), words)) == found
+
+
+def test_runs_read_a_name_from_the_table_of_translations(book, monkeypatch):
+    for setting in ("category_field", "price_field"):
+        monkeypatch.setitem(vars(config()), setting, None)
+    tea = book.objects.create(isbn="222")
+    tea.translations.create(language_code="en", title="Green tea")
+    assert catalogue_of().names == {str(tea.pk): "Green tea"}

@@ -1,3 +1,4 @@
+import random
 from datetime import timedelta
 from math import inf
 
@@ -13,7 +14,6 @@ from mining.errors import MiningError
 from recommendations import store
 from recommendations.models import MiningRun, Publication, Rule
 from recommendations.models.fields import join_keys, split_keys
-from recommendations.runs import reading, retiring
 from recommendations.runs.health import health
 from recommendations.runs.pipeline import mine
 from recommendations.signals import run_published
@@ -159,11 +159,11 @@ class TestUnchanged:
         assert mine().state == "live"
 
 
-def test_old_runs_lose_their_rules_and_then_leave_the_history(tea_shop, monkeypatch):
-    monkeypatch.setattr(retiring, "KEPT_RUNS", 2)
-    runs = [mine(force=True) for _ in range(5)]
+def test_old_runs_lose_their_rules_and_then_leave_the_history(tea_shop):
+    MiningRun.objects.bulk_create(MiningRun(state="failed") for _ in range(250))
+    runs = [mine(force=True) for _ in range(4)]
     assert Rule.stored.count() == 2 * runs[0].rule_count
-    assert states() == ["retired", "retired", "previous", "live"]
+    assert states() == ["failed"] * 198 + ["retired", "retired", "previous", "live"]
 
 
 def test_tuning_is_reused_until_the_orders_have_grown(tea_shop, place_orders):
@@ -239,10 +239,17 @@ def test_a_subquery_among_the_exclusions_is_no_change(tea_shop, configure):
     assert mine().state == "unchanged"
 
 
-def test_an_error_while_reading_is_recorded(transactional_db, tea_shop, monkeypatch):
-    monkeypatch.setattr("recommendations.host.reading.ORDERS_A_RANGE", 10)
-    monkeypatch.setattr(reading.Batch, "of", lambda *arguments, **keywords: 1 / 0)
-    with pytest.raises(ZeroDivisionError):
+def unreadable_lines():
+    raise OSError("The order service is away.")
+
+
+def test_an_error_while_reading_is_recorded(transactional_db, tea_shop, settings):
+    settings.RECOMMENDATIONS = {
+        "LINE_SOURCE": f"{__name__}.unreadable_lines",
+        "PRODUCT_MODEL": "shop.Product",
+        "AVAILABLE_PRODUCTS": "shop.catalogue.available",
+    }
+    with pytest.raises(OSError, match="away"):
         mine()
     assert states() == ["live", "failed"]
 
@@ -257,11 +264,15 @@ def test_an_error_while_retiring_leaves_the_run_live(transactional_db, tea_shop,
     assert orphans() == 0
 
 
-def test_rules_mined_and_written_in_pieces_are_the_same(transactional_db, tea_shop, configure, monkeypatch):
-    monkeypatch.setattr("recommendations.store.writing.BATCH_ROWS", 2)
+@pytest.mark.slow
+def test_a_large_run_is_the_same_on_several_threads(transactional_db, place_orders, configure):
+    draw = random.Random(0)
+    place_orders([[f"p{n}" for n in draw.sample(range(300), 30)] for _ in range(300)])
+    configure(THREADS=1, MIN_COUNT=4, MAX_LENGTH=2)
+    alone = rules(mine())
     configure(THREADS=3)
-    whole = rules(MiningRun.objects.get())
-    assert rules(mine(force=True)) == whole != []
+    assert rules(mine(force=True)) == alone
+    assert len(alone) > 25_000
 
 
 def test_fixed_thresholds_that_give_too_many_rules_fail_before_any_is_written(tea_shop, monkeypatch):

@@ -13,6 +13,7 @@ from django.utils import timezone
 from mining.records import from_arrays, to_arrays
 from recommendations.host import reading
 from recommendations.host.batches import Batch, Orders
+from recommendations.host.texts import catalogue_of
 from recommendations.runs.reading import Reading, read_orders
 from shop.models import Order, OrderLine, Product
 
@@ -190,6 +191,20 @@ def odd(transactional_db, settings):
     with connection.schema_editor() as schema:
         for model in reversed(models):
             schema.delete_model(model)
+
+
+def test_two_spellings_of_a_key_are_one_product(odd):
+    for buyer, note in ((1, "2"), (1, "02"), (2, "02"), (2, "1")):
+        odd.TranslatedLine.objects.create(buyer=buyer, note=note, product_id=1)
+    orders = odd.read(
+        "TranslatedLine", ORDER_FIELD="buyer", PRODUCT_FIELD="note", PRODUCT_MODEL="odd_shop.Article"
+    )
+    assert (contents(orders), sorted(orders.baskets.items)) == ([[2], [1, 2]], ["1", "2"])
+
+
+def test_a_product_with_no_name_field_is_described_by_its_str(odd):
+    odd.read("TranslatedLine", ORDER_FIELD="receipt")
+    assert catalogue_of().names == {"1": "Article 1", "2": "Article 2", "3": "Article 3"}
 
 
 def test_a_generic_relation_gives_only_lines_of_the_product_model(odd):
