@@ -15,6 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from shop.models import Order, OrderLine
+from shop.visitor import VIEWED_COOKIE
 
 PAGE_SIZE = 20
 
@@ -42,8 +43,19 @@ class SignUpView(LoginView):
         return redirect(self.get_success_url())
 
 
+class SignOutView(LogoutView):
+    """The next person at this browser must not see what the customer viewed."""
+
+    next_page = "shop:home"
+
+    def post(self, request: Any, *args: Any, **kwargs: Any) -> HttpResponse:
+        response = super().post(request, *args, **kwargs)
+        response.delete_cookie(VIEWED_COOKIE)
+        return response
+
+
 sign_in = LoginView.as_view(template_name="shop/sign_in.html", next_page="shop:home")
-sign_out = LogoutView.as_view(next_page="shop:home")
+sign_out = SignOutView.as_view()
 sign_up = SignUpView.as_view()
 
 

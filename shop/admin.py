@@ -1,4 +1,4 @@
-"""Products and orders in the admin."""
+"""Countries, products and orders in the admin."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from django.forms import BoundField, ModelForm
 from django.http import HttpRequest
 
 from recommendations.admin.deleting import DeleteManyMixin
-from shop.models import Order, OrderLine, Product
+from shop.models import Country, Order, OrderLine, Product
 
 admin.site.site_header = admin.site.site_title = "Corner Shop"
 
@@ -27,7 +27,13 @@ class ShopAdmin(DeleteManyMixin):
         return super().formfield_for_dbfield(db_field, request, show_hidden_initial=True, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Model, form: "ModelForm[Any]", change: bool) -> None:
-        obj.save(update_fields=form.changed_data if change else None)
+        columns = [name for name in form.changed_data if not obj._meta.get_field(name).many_to_many]
+        obj.save(update_fields=columns if change else None)
+
+
+@admin.register(Country)
+class CountryAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
+    list_display = ["name", "code", "position"]
 
 
 @admin.register(Product)
@@ -69,9 +75,9 @@ class OrderLineInline(admin.TabularInline):  # type: ignore[type-arg]
 @admin.register(Order)
 class OrderAdmin(ShopAdmin):
     inlines = [OrderLineInline]
-    list_display = ["reference", "placed_at", "customer", "status"]
-    list_filter = ["status"]
-    list_select_related = ["customer"]
+    list_display = ["reference", "placed_at", "customer", "country", "status"]
+    list_filter = ["status", "country"]
+    list_select_related = ["customer", "country"]
     ordering = ["-placed_at"]
     raw_id_fields = ["customer"]
     search_fields = ["reference", "=customer__username"]

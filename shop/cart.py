@@ -9,6 +9,7 @@ from django.http import HttpRequest
 
 from shop.catalogue import available
 from shop.models import Product, new_reference
+from shop.visitor import Visitor
 
 MAX_QUANTITY = 99
 MAX_PRODUCTS = 50
@@ -102,7 +103,8 @@ class Cart:
 
     def review(self) -> Contents:
         """The contents, first cut down to what is still in stock."""
-        on_sale = {str(each.pk): each for each in available(self._request).filter(pk__in=self._quantities)}
+        products = available(channel=Visitor(self._request).country).filter(pk__in=self._quantities)
+        on_sale = {str(each.pk): each for each in products}
         lines, notices = [], []
         for key, quantity in self._quantities.items():
             when, name = self._added.get(key, (0, ""))

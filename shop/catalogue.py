@@ -6,7 +6,7 @@ from typing import NamedTuple
 from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 
-from shop.models import OrderLine, Product
+from shop.models import Country, OrderLine, Product
 
 MAX_CATEGORIES = 24
 
@@ -26,9 +26,13 @@ def listed() -> QuerySet[Product]:
     return _LISTED.all()
 
 
-def available(request: HttpRequest | None = None) -> QuerySet[Product]:
-    """What can be bought now, and so what may be suggested."""
-    return _AVAILABLE.all()
+def available(request: HttpRequest | None = None, channel: Country | str | None = None) -> QuerySet[Product]:
+    """What can be bought now, and so what may be suggested. A channel is a country, or its code."""
+    return sold_in(channel, _AVAILABLE)
+
+
+def sold_in(country: Country | str | None, products: QuerySet[Product]) -> QuerySet[Product]:
+    return products.exclude(not_sold_in=country) if country else products.all()
 
 
 def known_names(keys: Iterable[int]) -> dict[int, str]:

@@ -1,4 +1,4 @@
-"""Products and orders. A customer is one of Django's users."""
+"""Countries, products and orders. A customer is one of Django's users."""
 
 import secrets
 from decimal import Decimal
@@ -11,6 +11,23 @@ from django.urls import reverse
 from django.utils import timezone
 
 from shop.words import WordsField
+
+
+class Country(models.Model):
+    """The shop's sales channels. A shop that sells in one country needs none."""
+
+    code = models.SlugField(primary_key=True, max_length=8, help_text="Such as GB.")
+    name = models.CharField(max_length=255)
+    position = models.PositiveSmallIntegerField(
+        default=0, help_text="New visitors start in the first country."
+    )
+
+    class Meta:
+        ordering = ["position", "name"]
+        verbose_name_plural = "countries"
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Product(models.Model):
@@ -29,6 +46,7 @@ class Product(models.Model):
         max_length=16, blank=True, default="", help_text="The picture. If empty, it is chosen from the name."
     )
     active = models.BooleanField(default=True, help_text="Only active products appear in the shop.")
+    not_sold_in = models.ManyToManyField(Country, blank=True, related_name="withheld_products")
     name_words = WordsField(source="name", db_default="", editable=False)
     category_words = WordsField(source="category", db_default="", editable=False)
 
@@ -70,6 +88,7 @@ class Order(models.Model):
         related_name="orders",
         help_text="Empty for a guest.",
     )
+    country = models.ForeignKey(Country, models.PROTECT, null=True, blank=True, db_index=False)
 
     class Meta:
         indexes = [models.Index(fields=["customer", "placed_at"], name="shop_order_history")]

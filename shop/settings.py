@@ -39,6 +39,7 @@ RECOMMENDATIONS: dict[str, Any] = {
     "PRICE_FIELD": "price",
     "CATEGORY_FIELD": "category",
     "CUSTOMER_FIELD": "order__customer",
+    "CHANNEL_FIELD": "order__country",
     "MARGIN_FIELD": F("price") - F("cost"),
     "LIST_LENGTH": 6,
     "FILTERS": {"max_price": "price__lte"},

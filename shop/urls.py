@@ -11,6 +11,7 @@ storefront = [
     path("cart/", views.cart, name="cart"),
     path("cart/add/", views.add_to_cart, name="add"),
     path("cart/<int:pk>/", views.set_quantity, name="quantity"),
+    path("country/", views.choose_country, name="country"),
     path("checkout/", views.checkout, name="checkout"),
     path("sign-in/", accounts.sign_in, name="sign_in"),
     path("sign-out/", accounts.sign_out, name="sign_out"),

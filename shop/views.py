@@ -2,9 +2,10 @@
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import get_text_list
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -16,6 +17,7 @@ from shop.checkout import place_order
 from shop.forms import SORTS, AddForm, BrowseForm, QuantityForm
 from shop.models import Order
 from shop.search import search
+from shop.visitor import Visitor
 
 PAGE_SIZE = 24
 ORDERS_REMEMBERED = 20
@@ -24,8 +26,8 @@ BAD_QUANTITY = f"Choose a product and a quantity of up to {MAX_QUANTITY}."
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    shelf = catalogue.available(request).order_by("-pk")[:6]
-    return render(request, "shop/home.html", {"shelf": shelf})
+    newest = catalogue.available().order_by("-pk")[:6]
+    return render(request, "shop/home.html", {"newest": newest})
 
 
 @require_safe
@@ -33,7 +35,9 @@ def browse(request: HttpRequest) -> HttpResponse:
     form = BrowseForm(request.GET)
     is_valid = form.is_valid()
     text, category, sort = (form.cleaned_data.get(name, "") for name in ("q", "category", "sort"))
-    found = catalogue.listed() if is_valid else catalogue.listed().none()
+    found = catalogue.sold_in(Visitor(request).country, catalogue.listed())
+    if not is_valid:
+        found = found.none()
     if category:
         found = found.filter(category=category)
     if text:
@@ -54,8 +58,27 @@ def browse(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def product(request: HttpRequest, pk: int) -> HttpResponse:
-    shown = get_object_or_404(catalogue.listed(), pk=pk)
-    return render(request, "shop/product.html", {"product": shown, "most": most_allowed(shown)})
+    shown, visitor = get_object_or_404(catalogue.listed(), pk=pk), Visitor(request)
+    context = {
+        "product": shown,
+        "most": most_allowed(shown),
+        "is_withheld": visitor.country and shown.not_sold_in.contains(visitor.country),
+        "visitor": visitor,
+    }
+    response = render(request, "shop/product.html", context)
+    visitor.remember_viewed(response, shown)
+    return response
+
+
+@require_POST
+def choose_country(request: HttpRequest) -> HttpResponse:
+    """Return to the same page, in another country."""
+    visitor = Visitor(request)
+    address = request.POST.get("next", "")
+    is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, allowed_hosts=None)
+    response = HttpResponseRedirect(address if is_ours else reverse("shop:home"))
+    visitor.remember_country(response, request.POST.get("country", ""))
+    return response
 
 
 @never_cache
@@ -75,7 +98,7 @@ def add_to_cart(request: HttpRequest) -> HttpResponse:
     if current.was_just_changed_by(request.POST.urlencode()):
         return redirect("shop:cart")
     wanted = form.cleaned_data["product"]
-    on_sale = catalogue.available(request).in_bulk(wanted)
+    on_sale = catalogue.available(channel=Visitor(request).country).in_bulk(wanted)
     gone = [key for key in wanted if key not in on_sale]
     for name in dict.fromkeys(map(catalogue.known_names(gone).get, gone)):
         messages.warning(request, f"{unavailable(name)}.")
@@ -100,7 +123,7 @@ def set_quantity(request: HttpRequest, pk: int) -> HttpResponse:
     form = QuantityForm(request.POST)
     if not form.is_valid():
         messages.warning(request, BAD_QUANTITY)
-    elif chosen := catalogue.available(request).filter(pk=pk).first():
+    elif chosen := catalogue.available(channel=Visitor(request).country).filter(pk=pk).first():
         try:
             Cart(request).set(chosen, form.cleaned_data["quantity"])
             return redirect(f"{reverse('shop:cart')}#line-{pk}")
@@ -127,7 +150,7 @@ def checkout(request: HttpRequest) -> HttpResponse:
         messages.warning(request, "Your cart has changed. Please check it before you order.")
         return redirect("shop:checkout")
     try:
-        order, is_new = place_order(reference, contents.lines, request.user.pk)
+        order, is_new = place_order(reference, contents.lines, request.user.pk, Visitor(request).country)
     except CartError as error:
         messages.warning(request, str(error))
         return redirect("shop:cart")

@@ -60,6 +60,7 @@ class Visit(NamedTuple):
     day: float
     customer: str | None
     basket: list[str]
+    country: str | None = None
 
 
 @dataclass

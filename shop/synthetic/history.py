@@ -10,13 +10,24 @@ from django.contrib.auth.models import User
 from django.db import connection, transaction
 from django.utils import timezone
 
-from shop.models import Order, Product
-from shop.synthetic.baskets import articles
+from shop.models import Country, Order, Product
+from shop.synthetic.baskets import Article, articles
 from shop.synthetic.customers import DAYS, DURABLES, SHOPPER, Visit, visits
+from shop.synthetic.demand import MARKETS, with_local_demand
 
 PREFIX = "SYNTHETIC-"
 BATCH = 5000
 QUANTITIES = [1] * 16 + [2] * 3 + [3]
+SOLD_OUT = ["Granny Smith apples"]
+# Added last, and never ordered, so that only their names and categories say what goes with them.
+NEW_ARRIVALS = [
+    Article("Drinks", "Alcohol-free beer", "🍺", Decimal("4.25"), 0, []),
+    Article("Dairy and eggs", "Smoked cheddar", "🧀", Decimal("3.80"), 0, []),
+    Article("Frozen", "Chocolate ice cream", "🍨", Decimal("3.10"), 0, []),
+    Article("Pets", "Senior cat food", "🐈", Decimal("5.40"), 0, []),
+    Article("Drinks", "Pink gin", "🍸", Decimal("19.00"), 0, []),
+    Article("Cupboard", "Wholewheat spaghetti", "🍝", Decimal("1.15"), 0, []),
+]
 
 
 def is_loaded() -> bool:
@@ -35,11 +46,18 @@ def load(order_count: int, seed: int) -> None:
             price=article.price,
             cost=round(article.price * Random(article.name).randint(45, 90) / 100, 2),
         )
-        for number, article in enumerate(articles(), 1)
+        for number, article in enumerate([*articles(), *NEW_ARRIVALS], 1)
     )
     products = {product.name: product for product in Product.objects.filter(sku__startswith=PREFIX)}
+    Product.objects.filter(name__in=SOLD_OUT).update(stock=0)
+    for position, (code, market) in enumerate(MARKETS.items()):
+        country, _ = Country.objects.get_or_create(
+            code=code, defaults={"name": market.name, "position": position}
+        )
+        country.withheld_products.set(products[name] for name in market.not_sold)
+
     start = timezone.now() - timedelta(days=DAYS)
-    numbered = enumerate(visits(order_count, random), 1)
+    numbered = enumerate(with_local_demand(visits(order_count, random), Random(f"demand {seed}")), 1)
     while batch := dict(islice(numbered, BATCH)):
         accounts = _accounts(list(batch.values()))
         Order.objects.bulk_create(
@@ -48,6 +66,7 @@ def load(order_count: int, seed: int) -> None:
                 placed_at=start + timedelta(days=visit.day),
                 status=_status(visit, random),
                 customer_id=accounts.get(visit.customer or ""),
+                country_id=visit.country,
             )
             for number, visit in batch.items()
         )

@@ -171,4 +171,4 @@ class TestInABrowser(Host):
         page.get_by_role("button", name="Place order").click()
         page.wait_for_url("**/thank-you/")
         sales = Sale.objects.values_list("placement", "revenue")
-        assert list(sales) == [("product", Decimal("4.50"))]
+        assert list(sales) == [("bundle", Decimal("4.50"))]
