@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from shop.catalogue import available
 from shop.models import Product, new_reference
-from shop.visitor import Visitor
+from shop.visitor import visitor_of
 
 MAX_QUANTITY = 99
 MAX_PRODUCTS = 50
@@ -103,7 +103,7 @@ class Cart:
 
     def review(self) -> Contents:
         """The contents, first cut down to what is still in stock."""
-        products = available(channel=Visitor(self._request).country).filter(pk__in=self._quantities)
+        products = available(channel=visitor_of(self._request).country).filter(pk__in=self._quantities)
         on_sale = {str(each.pk): each for each in products}
         lines, notices = [], []
         for key, quantity in self._quantities.items():

@@ -9,14 +9,14 @@ from django.utils.functional import SimpleLazyObject
 from shop import catalogue
 from shop.cart import Cart
 from shop.synthetic import history
-from shop.visitor import Visitor
+from shop.visitor import visitor_of
 
 
 def storefront(request: HttpRequest) -> dict[str, Any]:
     """Lazy, so that admin pages pay nothing for it."""
     return {
         "cart": SimpleLazyObject(lambda: Cart(request)),
-        "visitor": Visitor(request),
+        "visitor": visitor_of(request),
         # Surveying reads the whole catalogue, so each process does it once a minute.
         "shop": SimpleLazyObject(lambda: caches["local"].get_or_set("survey", _survey, 60)),
     }

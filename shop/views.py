@@ -17,7 +17,7 @@ from shop.checkout import place_order
 from shop.forms import SORTS, AddForm, BrowseForm, QuantityForm
 from shop.models import Order
 from shop.search import search
-from shop.visitor import Visitor
+from shop.visitor import visitor_of
 
 PAGE_SIZE = 24
 ORDERS_REMEMBERED = 20
@@ -35,7 +35,7 @@ def browse(request: HttpRequest) -> HttpResponse:
     form = BrowseForm(request.GET)
     is_valid = form.is_valid()
     text, category, sort = (form.cleaned_data.get(name, "") for name in ("q", "category", "sort"))
-    found = catalogue.sold_in(Visitor(request).country, catalogue.listed())
+    found = catalogue.sold_in(visitor_of(request).country, catalogue.listed())
     if not is_valid:
         found = found.none()
     if category:
@@ -58,12 +58,11 @@ def browse(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def product(request: HttpRequest, pk: int) -> HttpResponse:
-    shown, visitor = get_object_or_404(catalogue.listed(), pk=pk), Visitor(request)
+    shown, visitor = get_object_or_404(catalogue.listed(), pk=pk), visitor_of(request)
     context = {
         "product": shown,
         "most": most_allowed(shown),
         "is_withheld": visitor.country and shown.not_sold_in.contains(visitor.country),
-        "visitor": visitor,
     }
     response = render(request, "shop/product.html", context)
     visitor.remember_viewed(response, shown)
@@ -73,7 +72,7 @@ def product(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def choose_country(request: HttpRequest) -> HttpResponse:
     """Return to the same page, in another country."""
-    visitor = Visitor(request)
+    visitor = visitor_of(request)
     address = request.POST.get("next", "")
     is_ours = address.startswith("/") and url_has_allowed_host_and_scheme(address, allowed_hosts=None)
     response = HttpResponseRedirect(address if is_ours else reverse("shop:home"))
@@ -98,7 +97,7 @@ def add_to_cart(request: HttpRequest) -> HttpResponse:
     if current.was_just_changed_by(request.POST.urlencode()):
         return redirect("shop:cart")
     wanted = form.cleaned_data["product"]
-    on_sale = catalogue.available(channel=Visitor(request).country).in_bulk(wanted)
+    on_sale = catalogue.available(channel=visitor_of(request).country).in_bulk(wanted)
     gone = [key for key in wanted if key not in on_sale]
     for name in dict.fromkeys(map(catalogue.known_names(gone).get, gone)):
         messages.warning(request, f"{unavailable(name)}.")
@@ -123,7 +122,7 @@ def set_quantity(request: HttpRequest, pk: int) -> HttpResponse:
     form = QuantityForm(request.POST)
     if not form.is_valid():
         messages.warning(request, BAD_QUANTITY)
-    elif chosen := catalogue.available(channel=Visitor(request).country).filter(pk=pk).first():
+    elif chosen := catalogue.available(channel=visitor_of(request).country).filter(pk=pk).first():
         try:
             Cart(request).set(chosen, form.cleaned_data["quantity"])
             return redirect(f"{reverse('shop:cart')}#line-{pk}")
@@ -150,7 +149,7 @@ def checkout(request: HttpRequest) -> HttpResponse:
         messages.warning(request, "Your cart has changed. Please check it before you order.")
         return redirect("shop:checkout")
     try:
-        order, is_new = place_order(reference, contents.lines, request.user.pk, Visitor(request).country)
+        order, is_new = place_order(reference, contents.lines, request.user.pk, visitor_of(request).country)
     except CartError as error:
         messages.warning(request, str(error))
         return redirect("shop:cart")

@@ -45,3 +45,9 @@ class Visitor:
     def _set_cookie(self, response: HttpResponse, name: str, value: str) -> None:
         secure = self._request.is_secure()
         response.set_cookie(name, value, KEPT_FOR, secure=secure, httponly=True, samesite="Lax")
+
+
+def visitor_of(request: HttpRequest) -> Visitor:
+    """The same one throughout a request, so that the countries are read once."""
+    visitor: Visitor = vars(request).setdefault("shop_visitor", Visitor(request))
+    return visitor

@@ -1,4 +1,4 @@
-"""Fixtures for the whole suite. docs/demo.md lists the environment variables that steer them."""
+"""Fixtures for the whole suite. CONTRIBUTING.md lists the environment variables that steer them."""
 
 import os
 from contextlib import ExitStack, contextmanager

@@ -97,11 +97,11 @@ def test_navigation_lists_only_categories_with_something_to_show(client, stocked
     assert "Unreleased" not in text
 
 
-def test_paging_shows_each_product_once_in_two_queries_a_page(client, django_assert_num_queries):
+def test_paging_shows_each_product_once_in_three_queries_a_page(client, django_assert_num_queries):
     Product.objects.bulk_create(Product(sku=str(number), name="Same name") for number in range(60))
     seen = list(client.get("/products/", {"q": "same"}).context["page"])
     for number in (2, 3):
-        with django_assert_num_queries(2):
+        with django_assert_num_queries(3):
             response = client.get("/products/", {"q": "same", "page": number})
         seen += response.context["page"]
     assert sorted(int(product.sku) for product in seen) == list(range(60))

@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
-from shop.models import Order
+from shop.models import Country, Order
 
 PASSWORD = "correct horse"
 GAP_MS = 250
@@ -113,6 +113,14 @@ def test_signing_in_keeps_the_cart(phone, grocer):
     phone.double_tap("Sign in")
     phone.expect_cart(Gin=1)
     expect(page.locator(".own")).to_contain_text("Your orders")
+
+
+def test_the_country_switch(phone, grocer):
+    Country.objects.bulk_create([Country("FR", "France"), Country("DE", "Germany")])
+    phone.page.goto("/cart/")
+    phone.double_tap("Germany")
+    expect(phone.page.get_by_role("button", pressed=True)).to_have_text("Germany")
+    expect(phone.page).to_have_url("/cart/")
 
 
 @pytest.mark.parametrize("phone", ["the next page"], indirect=True)

@@ -29,7 +29,7 @@ def orders(history):
 def days_bought(history):
     """By product, then customer."""
     days = defaultdict(lambda: defaultdict(list))
-    for day, customer, basket in history:
+    for day, customer, basket, _ in history:
         for name in basket if customer else []:
             days[name][customer].append(day)
     return days

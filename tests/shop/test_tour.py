@@ -5,10 +5,13 @@ from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.test import Client
 
+from recommendations import decisions
 from recommendations.suggestions import bundle, buy_again, for_you, suggest
 from shop.models import Order, Product
 from shop.synthetic.baskets import AFFINITIES
 from shop.synthetic.customers import DURABLES, SHOPPER, SHOPPER_STAPLES, SUPPLIES
+from shop.synthetic.demand import COLD_REMEDIES, MARKETS
+from shop.synthetic.history import NEW_ARRIVALS
 from tests.shop.pages import shelves
 from tests.shop.test_checkout import add, buy
 
@@ -39,6 +42,23 @@ def test_every_planted_pattern_is_served_by_default(client, products):
     for durable, supply in SUPPLIES.items():
         assert names(suggest(products[durable], 1, sources=["rule"])) == [supply.name]
     assert "customers and order history are synthetic" in client.get("/").text
+
+
+def test_the_home_page_follows_the_country_and_the_trend(client, products):
+    home = shelves(client.get("/"))
+    assert sorted(home["trending"]) == sorted(COLD_REMEDIES)
+    assert sorted(home["new"]) == sorted(article.name for article in NEW_ARRIVALS)
+    for code in ["DE", "FR"]:
+        client.post("/country/", {"country": code})
+        assert set(MARKETS[code].favourites) <= set(shelves(client.get("/"))["bestsellers"]) - {
+            *home["bestsellers"]
+        }
+
+    decisions.hide_category("Drinks")
+    assert not {"Pink gin", "Alcohol-free beer"} & set(shelves(client.get("/"))["new"])
+    sold_out = shelves(client.get(products["Granny Smith apples"].get_absolute_url()))
+    assert next(iter(sold_out)) == "similar"
+    assert sold_out["similar"][0] == "Gala apples, 6 pack"
 
 
 def test_customers_are_offered_their_habits(client, products):
