@@ -58,7 +58,7 @@ def test_a_misspelt_key_gets_the_nearest(configure):
         ("PRODUCT_ID_FIELD", "name", 70),
         ("PRODUCT_ID_FIELD", "lines", 70),
         ("PRODUCT_ID_CONVERTER", "shop.models.new_reference", 71),
-        ("STAFF_PERMISSION", "shop.catalogue.available", 72),
+        ("STAFF_PERMISSION", "shop.catalogue.listed", 72),
         ("DATABASE", "nowhere", 14),
         ("HISTORY", 365, 15),
         ("MINE_EVERY", timedelta(0), 16),

@@ -19,7 +19,9 @@ def abroad(place_orders):
     britain = Country.objects.create(code="GB", name="United Kingdom")
     germany = Country.objects.create(code="DE", name="Germany", position=1)
     for _ in range(10):
-        place_orders([["Tea"]] * 4 + [["Bread"], ["Milk"], ["Eggs"], ["Tissues", "Aspirin"]] * 2, country=britain)
+        place_orders(
+            [["Tea"]] * 4 + [["Bread"], ["Milk"], ["Eggs"], ["Tissues", "Aspirin"]] * 2, country=britain
+        )
         products = place_orders([["Pretzels"]] * 3, country=germany)
     products["Aspirin"].not_sold_in.add(germany)
     call_command("mine_rules", verbosity=0)
