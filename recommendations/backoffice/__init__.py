@@ -59,6 +59,7 @@ def configure(settings: dict[str, Any]) -> None:
                 "OPTIONS": {"context_processors": list(CONTEXT_PROCESSORS)},
             }
         ],
+        FORM_RENDERER=global_settings.FORM_RENDERER,
         ROOT_URLCONF="recommendations.backoffice.urls",
         BACKOFFICE_SHOP_URLCONF=shops("ROOT_URLCONF"),
         DEBUG=False,

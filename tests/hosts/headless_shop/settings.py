@@ -28,6 +28,7 @@ TEMPLATES = [
         "OPTIONS": {"string_if_invalid": "MISSING %s"},  # as Saleor has it under DEBUG
     }
 ]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 STATIC_URL = "/static/"
 
 REST_FRAMEWORK = {
