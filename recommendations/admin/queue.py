@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress
+from typing import Any
 
 from django.contrib.admin import AdminSite
 from django.http import HttpRequest
@@ -53,7 +54,7 @@ def context(site: AdminSite, request: HttpRequest) -> Context:
 
 
 def _unapproved(request: HttpRequest, keys: Sequence[str]) -> Iterator[tuple[str, list[Entry]]]:
-    options = {"with_unapproved": True, "sources": [Source.RULE, Source.PINNED]}
+    options: dict[str, Any] = {"with_unapproved": True, "sources": [Source.RULE, Source.PINNED]}
     book = DecisionBook()
     for start in range(0, len(keys), READ_AT_ONCE):
         some = keys[start : start + READ_AT_ONCE]

@@ -86,8 +86,8 @@ class Reasons:
     def _why(self, candidate: Candidate) -> str:
         given, name = self.names.joined(candidate.antecedent), self.names[candidate.key]
         if candidate.source == Source.RULE:
-            figures: Any = candidate.confidence, candidate.lift, candidate.count
-            return sentence(given, name, *figures, later=candidate.later)
+            figures: Any = candidate.confidence, candidate.lift, candidate.count, candidate.later
+            return sentence(given, name, *figures)
         if rule := candidate.word_rule:
             words = word_sentence(rule, self._categories, name if rule.consequent.kind == ITEM else "")
             return format_html(str(_("Inferred for {given}: {rule}")), given=given, rule=words)

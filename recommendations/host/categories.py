@@ -6,7 +6,6 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import F, Field, Model, OuterRef, Q, Subquery
-from django.db.models.expressions import Combinable
 
 from recommendations.host.paths import field_at, fields_along, own_fields
 from recommendations.host.settings import config
@@ -30,7 +29,7 @@ def within(keys: Iterable[str]) -> Q:
     return Q(pk__in=members.values("pk"))
 
 
-def expression() -> Combinable:
+def expression() -> F | Subquery:
     """What to annotate products with, so that `from_annotation` can tell their categories."""
     model, path = config().product_class, str(config().category_field)
     if not _is_many():

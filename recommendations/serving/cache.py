@@ -28,6 +28,7 @@ class Snapshot:
         row: Any = uncached(
             Publication.objects.using(self.alias).values_list("version", *run_columns)
         ).first()
+        self.version: str
         self.version, run_id, started_at = row or ("", None, None)
 
         # A decision changes the version but not the run, whose rules then need not be read again.
@@ -72,7 +73,7 @@ def renewed() -> Snapshot:
 def known_channel(channel: str | None) -> str | None:
     """The channel, if the run that was last served has orders from it."""
     snapshot = remembered() if channel else None
-    return snapshot and snapshot.run.summary.known_channel(channel)
+    return snapshot.run.summary.known_channel(channel) if snapshot else None
 
 
 def forget() -> None:

@@ -4,6 +4,8 @@ Nothing here is about a customer, and no cache server is needed.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cached_property
+from heapq import nsmallest
 from time import monotonic
 from typing import Any, Self
 
@@ -11,6 +13,7 @@ from mining.ranking.catalogue import NewItem
 from mining.ranking.rules import RuleTable
 from mining.ranking.summary import Summary
 from recommendations.host import arrivals
+from recommendations.host.keys import key_field
 from recommendations.host.texts import catalogue_of
 from recommendations.serving.recent import Recent
 from recommendations.store import StoredRun
@@ -18,9 +21,10 @@ from recommendations.store import StoredRun
 CACHED_RULES = 1_000_000  # about 40 MB
 TABLE_OVERHEAD = 30  # an empty table takes as much memory as this many rules
 CACHED_RESULTS = 6_000  # about 2,000 product pages
-CATALOGUE_SECONDS = 300  # how long the catalogue that stands in for a first run is used
+SECONDS_A_PRODUCT = 0.03  # before the first run, the catalogue is read again after 30 s for 1,000 products
 MOST_WITHOUT_A_RUN = 10_000  # products; a request cannot wait for the names of more to be compared
 ARRIVALS_SECONDS = 60
+FIRST_PRODUCTS = 200
 
 
 class LiveRun:
@@ -44,7 +48,12 @@ class LiveRun:
         return cls(Summary.of_catalogue(keys, catalogue), keys, None)
 
     def is_outdated(self) -> bool:
-        return self._stored is None and monotonic() - self._made_at > CATALOGUE_SECONDS
+        return self._stored is None and monotonic() - self._made_at > 1 + SECONDS_A_PRODUCT * len(self.keys)
+
+    @cached_property
+    def first_keys(self) -> list[str]:
+        """The run's first products by primary key, an order that says nothing about their sales."""
+        return nsmallest(FIRST_PRODUCTS, self.keys, key=key_field().to_python)
 
     def codes_of(self, keys: Iterable[str]) -> list[int]:
         """Of those products that the run knows."""
@@ -73,7 +82,7 @@ class LiveRun:
         if unread := [key for key in cached if key not in items]:
             found = catalogue_of(unread)
             for key in found.items:
-                categories = tuple(found.categories.get(key, ()))
+                categories = tuple(map(str, found.categories.get(key, ())))
                 items[key] = NewItem(found.names.get(key, ""), categories, found.prices.get(key))
                 self.results.set(("new", key), items[key])
         return items

@@ -85,6 +85,6 @@ def cached(context: Context, name: Hashable, make: Callable[[], Ranking]) -> Ran
     if len(context.given) > 1 or context.is_personal or context.approved_only or context.options.explain:
         return make()
     new = [context.new_items.get(key) for key in context.given]
-    identity = name, *context.given, *new, context.options.channel, *context.decisions.blocked_words
+    identity: Any = name, *context.given, *new, context.options.channel, *context.decisions.blocked_words
     ranking: Ranking = context.run.results.get_or_make(identity, make)
     return ranking

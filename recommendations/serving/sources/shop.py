@@ -31,7 +31,8 @@ def bestsellers(context: Context, wanted: Set[Source]) -> Iterator[Candidate]:
 def the_rest(context: Context, wanted: Set[Source]) -> Iterator[Candidate]:
     """Whatever else is on sale, so that a list is short only if the shop has nothing more."""
     if Source.POPULAR in wanted:
-        for key in context.products.offered.all_keys():
+        # The run's own products take no query to list, and are nearly always enough.
+        for key in chain(context.run.first_keys, context.products.offered.all_keys()):
             yield Candidate(key, Source.POPULAR)
 
 
