@@ -82,7 +82,8 @@ class DecisionForm(forms.ModelForm):  # type: ignore[type-arg]
 
     def __init__(self, *args: Any, kind: Kind, site: AdminSite, editable: bool, **kwargs: Any) -> None:
         kwargs["instance"] = kwargs.get("instance") or PROXY_OF[kind](kind=kind.value)
-        super().__init__(*args, **kwargs | {"label_suffix": ""})
+        kwargs["label_suffix"] = ""
+        super().__init__(*args, **kwargs)
         self.kind = kind
         if not self.instance.pk:
             self.initial["factor"] = self.fields["factor"].initial

@@ -31,5 +31,5 @@ def median() -> float | None:
 def _products() -> QuerySet[Any]:
     """Those whose margin is known: none, if the shop names no margin."""
     expression = margin() or Value(None, FloatField())
-    products = config().product_class._base_manager.order_by().annotate(alsobought_margin=expression)
-    return products.filter(alsobought_margin__isnull=False)
+    products: QuerySet[Any] = config().product_class._base_manager.annotate(alsobought_margin=expression)
+    return products.filter(alsobought_margin__isnull=False).order_by()

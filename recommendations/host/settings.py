@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from django.apps import apps
 from django.conf import settings
 from django.core.signals import setting_changed
-from django.db.models import Model, Q, QuerySet
-from django.db.models.expressions import Combinable
+from django.db.models import Expression, F, Model, Q, QuerySet
 from django.dispatch import receiver
 from django.http import HttpRequest
 from django.utils.module_loading import import_string
@@ -41,7 +40,7 @@ class Config:
     category_field: str | None = None
     text_fields: Sequence[str] | None = None
     price_field: str | None = None
-    margin_field: str | Combinable | None = None
+    margin_field: str | F | Expression | None = None
     added_field: str | None = None
     search_fields: Sequence[str] | None = None
     product_serializer: str | None = None

@@ -9,7 +9,7 @@ import time_machine
 
 from recommendations import decisions
 from recommendations.models import Boost, Decision
-from shop.models import Product
+from shop.models import Country, Product
 from tests.recommendations.admin.pages import ROOT, suggested, text
 
 LONG_AGO, FAR_AHEAD = datetime(2001, 1, 1, tzinfo=UTC), datetime(2999, 1, 1, tzinfo=UTC)
@@ -81,21 +81,20 @@ def test_christmas_ends_by_itself_and_comes_back(merchant, tea_shop):
     assert re.findall(r'name="ends_at_\d"(?: value="(.*?)")?', form) == ["2020-12-24", ""]
 
 
-def test_a_decision_for_one_channel_holds_only_there(merchant, tea_shop, place_orders, configure):
-    configure(CHANNEL_FIELD="order__status", EXCLUDE_LINES={})  # any field with a few values will do
-    place_orders([["soap"]], status="refunded")
+def test_a_decision_for_one_channel_holds_only_there(merchant, tea_shop):
+    Country.objects.bulk_create([Country(code="DE", name="Germany"), Country(code="FR", name="France")])
     tea, soap = tea_shop["tea"], tea_shop["soap"]
     pin = {"given": tea.pk, "suggested": soap.pk, "position": 1}
     assert "valid choice" in text(merchant.post("pin/add/", **pin, channel="mars"))
-    assert "tea → soap (Refunded) at position 1 Showing" in text(
-        merchant.post("pin/add/", **pin, channel="refunded")
+    assert "tea → soap (Germany) at position 1 Showing" in text(
+        merchant.post("pin/add/", **pin, channel="DE")
     )
-    for channel, pinned in {"refunded": ["soap"], "placed": [], "": []}.items():
+    for channel, pinned in {"DE": ["soap"], "FR": [], "": []}.items():
         assert suggested(tea, sources=["pinned"], channel=channel) == pinned
         assert ("Our picks" in merchant.text("rule/preview/", products=tea.pk, channel=channel)) == bool(
             pinned
         )
-    assert [len(listed(merchant, channel=channel)) for channel in ("refunded", "placed")] == [1, 0]
+    assert [len(listed(merchant, channel=channel)) for channel in ("DE", "FR")] == [1, 0]
 
 
 def test_the_list_is_filtered_by_dates(merchant, tea_shop):
