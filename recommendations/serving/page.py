@@ -81,9 +81,12 @@ class Page:
     def _display_order(self, filters: PageFilters) -> list[int]:
         """On the page of a product that is sold out, its alternatives come first."""
         places = list(range(len(self._shelves)))
-        if len(self._context.given) == 1 and not filters.given_names:
+        if self._is_sold_out(filters):
             places.sort(key=lambda place: not _has_alternatives(self._shelves[place]))
         return places
+
+    def _is_sold_out(self, filters: PageFilters) -> bool:
+        return len(self._context.given) == 1 and not filters.given_names
 
     def _fill(self, place: int, filters: PageFilters) -> Filled:
         context, shelf, length = self._context, self._shelves[place], self._lengths[place]
@@ -110,11 +113,14 @@ class Page:
         )
 
     def _pinned_or_ruled(self, filters: PageFilters) -> set[str]:
-        """The products that a pin or a rule will put on the page's main list."""
+        """The products that a pin or a rule will put on the page's main list.
+
+        A product that is sold out needs its alternatives more, so its rules reserve none of them.
+        """
         keys = set[str]()
         for shelf, queue, length in zip(self._shelves, self._queues, self._lengths, strict=True):
             if Source.PINNED in shelf.sources:
-                best = queue.peek(length + len(filters.shown_names))
+                best = [] if self._is_sold_out(filters) else queue.peek(length + len(filters.shown_names))
                 keys.update(filters.decisions.pins, (each.key for each in best if each.source == Source.RULE))
         return keys
 

@@ -145,6 +145,16 @@ def test_a_sold_out_products_alternatives_come_first(shop):
     assert outline(shelves("product", shop["nappies small"]))[0] == ("Similar products", ["nappies large"])
 
 
+def test_a_sold_out_product_keeps_an_alternative_that_a_rule_brings_too(place_orders):
+    products = place_orders([["green apples", "bread"], ["green apples", "red apples"], *[["salt"]] * 8] * 10)
+    mine()
+    Product.objects.filter(name="green apples").update(stock=0)
+    assert outline(shelves("product", products["green apples"]))[:2] == [
+        ("Similar products", ["red apples"]),
+        ("Customers also bought", ["bread"]),
+    ]
+
+
 class TestBoosts:
     def test_a_boost_reorders_rules_at_once(self, shop):
         assert names(suggest(shop["nappies small"], 3)) == ["beer", "wipes", "cream"]
