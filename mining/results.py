@@ -70,6 +70,7 @@ class Results(ABC, Generic[Row]):
         """A row of frozensets for each of `set_columns`. Equal sets are one object."""
         nodes = self._set_nodes()
         flat = nodes.ravel()
+        places: NDArray[Any]
         if encoded := encode_close_integers(flat):
             places, distinct = encoded[0], flat[encoded[1]]
         else:
