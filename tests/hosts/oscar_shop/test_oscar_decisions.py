@@ -5,6 +5,7 @@ import pytest
 from recommendations import decisions
 from recommendations.models import Decision
 from tests.recommendations.admin.pages import Merchant, text
+from tests.recommendations.conftest import forget_products  # noqa: F401
 
 pytestmark = pytest.mark.django_db
 
