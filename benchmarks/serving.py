@@ -28,7 +28,7 @@ RECOMMENDATIONS["PAGES"] = {"three": ["also_bought", "similar", "bestsellers"]}
 """
 API = "/api/recommendations/"
 PRODUCTS, CARTS, ROUNDS, TURN = 400, 100, 3, 20
-BOOSTS, SLOW_PAGES = 10_000, 4
+BOOSTS, SHELF_PAGES, SLOW_PAGES = 10_000, 100, 4
 CAMPAIGN, LONG_HISTORY = 10_000, 5_000
 
 
@@ -67,7 +67,7 @@ def _anonymous(folder: Path, most: int | None) -> None:
     seconds = _measure(folder, views, first)
     _report(f"retail, {shop.rule_count:,} rules", seconds)
     _compare(seconds, "obvious DRF view, product", "API, product", "at least 1.5")
-    _shelves(folder, pages)
+    _shelves(folder, pages[:SHELF_PAGES])
 
 
 def _shelves(folder: Path, pages: list[list[int]]) -> None:

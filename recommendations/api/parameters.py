@@ -1,9 +1,10 @@
 """The public endpoints' query parameters. They also describe themselves in the OpenAPI schema."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.core.signals import setting_changed
 from django.db.models import Q
 from django.dispatch import receiver
@@ -11,6 +12,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from rest_framework import serializers
+from rest_framework.fields import SkipField
 from rest_framework.request import Request
 
 from mining.ranking.sources import Source
@@ -122,10 +124,27 @@ class Parameters(serializers.Serializer[Any]):
                 "names": ", ".join(sorted(self.fields))
             }
             raise serializers.ValidationError({name[:100]: [message] for name in sorted(unknown)[:10]})
-        values = super().to_internal_value(data)
+        values = self._validated(data)
         conditions = [each for each in values.values() if isinstance(each, Q)]
         values = {name: each for name, each in values.items() if each is not None and not isinstance(each, Q)}
         return values | {"where": Q(*conditions)} if conditions else values
+
+    def _validated(self, data: QueryDict) -> dict[str, Any]:
+        """A request gives few of the many parameters, and skipping the others saves a tenth of a lookup."""
+        values, errors = {}, {}
+        for name, field in self.fields.items():
+            if name in data or field.required or field.default is not serializers.empty:
+                try:
+                    values[name] = field.run_validation(field.get_value(data))
+                except SkipField:
+                    pass
+                except serializers.ValidationError as error:
+                    errors[name] = error.detail
+                except ValidationError as error:  # Django's own, from a field of the host's model
+                    errors[name] = error.messages
+        if errors:
+            raise serializers.ValidationError(errors)
+        return values
 
 
 class BundleParameters(Parameters):
@@ -180,17 +199,8 @@ class BatchParameters(ListParameters):
 
 
 def read(kind: type[Parameters], request: Request) -> dict[str, Any]:
-    """Raises a `ValidationError` that names each bad parameter. A short query is validated once."""
-    query = request.META.get("QUERY_STRING", "")
-    if len(query) <= 200 and query.isascii():
-        return dict(_validated(kind, query))
+    """Raises a `ValidationError` that names each bad parameter."""
     return dict(_serializer(kind).run_validation(request.query_params))
-
-
-@lru_cache(maxsize=4_000)
-def _validated(kind: type[Parameters], query: str) -> dict[str, Any]:
-    values: dict[str, Any] = _serializer(kind).run_validation(QueryDict(query))
-    return values
 
 
 @cache
@@ -202,4 +212,3 @@ def _serializer(kind: type[Parameters]) -> Parameters:
 @receiver(setting_changed)
 def _forget(**kwargs: Any) -> None:
     _serializer.cache_clear()
-    _validated.cache_clear()

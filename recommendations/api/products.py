@@ -31,7 +31,7 @@ def represent(products: Sequence[Model], request: Request) -> Iterable[Any]:
 
 
 def _address(product: Any, site: tuple[Any, ...]) -> str | None:
-    """Reversing ten URLs is a fifth of a lookup, so an address is kept for a minute, unless its row changes.
+    """An address is kept for a minute, unless its row changes: reversing ten is nearly a fifth of a lookup.
 
     One that may rest on a related object, such as a category's slug, is not kept.
     """

@@ -27,7 +27,8 @@ class LiveProducts:
         self.facts_need_reading = self._with_categories or margin is not None
 
         products = availability.allowed(options.request, options.channel)
-        products = products.using(products.db)  # a router may name another database each time it is asked
+        if router.routers:  # one may name another database each time it is asked
+            products = products.using(products.db)
         if self._with_categories:
             products = products.annotate(alsobought_categories=categories.expression())
         if margin is not None:

@@ -15,6 +15,7 @@ from recommendations.serving.sources import alternatives, partners, shop, viewed
 
 Proposer = Callable[[Context, Set[Source]], Iterable[Candidate]]
 
+ALL_SOURCES = frozenset(Source)
 LIST_SOURCES = frozenset({Source.PINNED, Source.RULE, Source.INFERRED, Source.POPULAR, Source.REORDER})
 MOST_ON_A_SHELF = 50
 
@@ -37,7 +38,7 @@ class Shelf(NamedTuple):
         if limit is not None:
             shelf = shelf._replace(limit=whole_number("limit", limit, at_least=0, at_most=2**31 - 1))
         if sources is not None:
-            if isinstance(sources, str) or not frozenset(Source).issuperset(sources):
+            if isinstance(sources, str) or not ALL_SOURCES.issuperset(sources):
                 raise ValueError(f"sources must be a list of {', '.join(Source)}, not {sources!r}.")
             possible = LIST_SOURCES if self.name == "also_bought" else self.sources
             shelf = shelf._replace(sources=possible.intersection(sources))
