@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
-from recommendations.decisions.matching import ProductFacts, Subcategories, Targets
+from recommendations.decisions.category_tree import CategoryTree
+from recommendations.decisions.matching import ProductFacts, Targets
 from recommendations.host import margins
 from recommendations.models import Decision
 from recommendations.models.decision_kinds import Kind
@@ -33,9 +34,9 @@ def margin_factor(margin: float | None, median: float | None, power: float) -> f
 class Boosts:
     """All the boosts that cover a product multiply."""
 
-    def __init__(self, decisions: list[Decision], subcategories: Subcategories) -> None:
+    def __init__(self, decisions: list[Decision], tree: CategoryTree) -> None:
         self._count = len(decisions)
-        self._targets = Targets(decisions, subcategories)
+        self._targets = Targets(decisions, tree)
         self._margin = next((each for each in decisions if each.kind == Kind.MARGIN), None)
         self._median = margins.median() if self._margin else None
 

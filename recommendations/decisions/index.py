@@ -9,15 +9,14 @@ Products, categories and channels are named by their keys.
 
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
-from functools import cache
 from typing import Any
 
 from django.utils import timezone
 
 from recommendations.decisions.boosts import Boosts
-from recommendations.decisions.matching import Facts, ProductFacts, Subcategories, Targets
+from recommendations.decisions.category_tree import CategoryTree
+from recommendations.decisions.matching import Facts, ProductFacts, Targets
 from recommendations.host.caching import uncached
-from recommendations.host.categories import with_descendants
 from recommendations.models import Decision
 from recommendations.models.decision_kinds import Effect, Kind, Side
 from recommendations.models.schedule import Schedule
@@ -43,7 +42,6 @@ class DecisionBook:
         self._schedules = {Schedule(*row[2:]) for row in rows}
         self._by_lead: dict[str, list[Decision]] = {}
         self._active: dict[str, ActiveDecisions] = {}
-        self.subcategories: Subcategories = cache(with_descendants)
 
     def read(self, keys: Iterable[str]) -> None:
         """Read the decisions for these products' pages in one query, ahead of asking for each."""
@@ -76,20 +74,23 @@ class ActiveDecisions:
     def __init__(self, book: DecisionBook, channel: str, since: datetime, until: datetime | None) -> None:
         self._book, self.channel, self.since, self.until = book, channel, since, until
         general = self._in_force([""])
+        self._tree = CategoryTree(
+            {each.consequent for each in general if each.target_side is Side.CATEGORY}
+            | {each.antecedent[0] for each in general if each.given_side is Side.CATEGORY}
+        )
 
-        self._hidden = Targets((each for each in general if each.hides), book.subcategories)
+        self._hidden = Targets((each for each in general if each.hides), self._tree)
         self._by_category: dict[str, list[Decision]] = {}
         for decision in general:
             if decision.given_side is Side.CATEGORY:
-                for category in book.subcategories(decision.antecedent[0]):
-                    self._by_category.setdefault(category, []).append(decision)
+                self._by_category.setdefault(decision.antecedent[0], []).append(decision)
         self.blocked_words = {
             (term(each.antecedent[0]), term(each.consequent)): each
             for each in general
             if each.effect is Effect.MUTE
         }
 
-        boosts = Boosts([each for each in general if each.effect is Effect.BOOST], book.subcategories)
+        boosts = Boosts([each for each in general if each.effect is Effect.BOOST], self._tree)
         self.factor, self.boosts, self.has_boosts = boosts.factor, boosts.of, bool(boosts)
 
         # Which of a product's `Facts` the answers depend on. The others need not be read.
@@ -103,9 +104,9 @@ class ActiveDecisions:
 
     def _page(self, decisions: list[Decision], given: Iterable[ProductFacts]) -> "PageDecisions":
         if self._by_category:
-            categories = sorted({category for facts in given for category in facts.categories})
+            categories = self._tree.covering({category for facts in given for category in facts.categories})
             decisions += [each for category in categories for each in self._by_category.get(category, ())]
-        return PageDecisions(self._hidden, decisions, self._book.subcategories)
+        return PageDecisions(self._hidden, decisions, self._tree)
 
     def approvals(self, given: Collection[str]) -> list[Decision]:
         """The approvals of rules whose whole antecedent is given."""
@@ -154,10 +155,10 @@ class ActiveDecisions:
 class PageDecisions:
     """What is barred from one page or cart, and what is pinned on it."""
 
-    def __init__(self, hidden: Targets, decisions: list[Decision], subcategories: Subcategories) -> None:
+    def __init__(self, hidden: Targets, decisions: list[Decision], tree: CategoryTree) -> None:
         blocks = [each for each in decisions if each.effect is Effect.BAR]
         blocks.sort(key=lambda each: len(each.antecedent))
-        self._hidden, self._blocked = hidden, Targets(blocks, subcategories)
+        self._hidden, self._blocked = hidden, Targets(blocks, tree)
 
         # By product, in order of position. At one position, a product's own pin precedes its category's.
         self.pins: dict[str, Decision] = {}

@@ -7,6 +7,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db.models import F, Field, Model, OuterRef, Q, Subquery
 
+from recommendations.host.caching import uncached
 from recommendations.host.paths import field_at, fields_along, own_fields
 from recommendations.host.settings import config
 from recommendations.store.expressions import JsonArray, KeyIn, stored_field
@@ -70,19 +71,33 @@ def names(keys: Container[str] | None = None) -> dict[str, str]:
     return dict(sorted(texts.items(), key=lambda category: category[1].casefold()))
 
 
-def with_descendants(key: str) -> set[str]:
-    """The keys of a category and of all those below it. No query unless the categories form a tree:
-    django-treebeard's, django-mptt's, or any with a `parent` foreign key."""
-    settings = config()
-    if not settings.category_field:
-        return {key}
-    field = stored_field(field_at(settings.product_class, settings.category_field))
-    model: Any = field.model
-    # Newer versions of django-treebeard have moved the method to the manager.
-    below = getattr(model._default_manager, "get_descendants", getattr(model, "get_descendants", None))
+def form_a_tree() -> bool:
+    """Whether the categories are django-treebeard's or django-mptt's, or have a `parent` foreign key."""
+    if not config().category_field:
+        return False
+    model = _column().model
     has_parent = any(each.name == "parent" and each.related_model is model for each in own_fields(model))
-    if issubclass(settings.product_class, model) or not (has_parent or below):
+    return not issubclass(config().product_class, model) and bool(has_parent or _get_descendants(model))
+
+
+def tree_keys() -> list[str]:
+    """The keys of all the categories of a tree."""
+    field = _column()
+    return list(map(str, uncached(field.model._base_manager.values_list(field.attname, flat=True))))
+
+
+def _get_descendants(model: Any) -> Any:
+    """Newer versions of django-treebeard have moved the method to the manager."""
+    return getattr(model._default_manager, "get_descendants", getattr(model, "get_descendants", None))
+
+
+def with_descendants(key: str) -> set[str]:
+    """The keys of a category and of all those below it. No query unless the categories form a tree."""
+    if not form_a_tree():
         return {key}
+    field = _column()
+    model: Any = field.model
+    below = _get_descendants(model)
     try:
         level = list(model._default_manager.filter(**{field.name: key}))
     except (ValueError, ValidationError):  # decided under another CATEGORY_FIELD

@@ -1,4 +1,7 @@
+import time
+
 import pytest
+import time_machine
 from oscar.apps.catalogue.categories import create_from_breadcrumbs
 
 from recommendations import decisions
@@ -23,3 +26,11 @@ def test_a_decision_on_a_category_covers_those_inside_it(db, store, settings, pa
     CategoryDecision.objects.all().delete()
     decisions.hide_category(food)
     assert names(products["tea"]) == ["mug", "lemon"]
+
+    products["mug"].categories.add(create_from_breadcrumbs("Food > Made since"))
+    assert names(products["tea"]) == ["lemon"]
+    products["lemon"].categories.add(drinks)
+    assert names(products["tea"]) == ["lemon"]
+    drinks.move(create_from_breadcrumbs("Food"), "last-child")
+    with time_machine.travel(time.time() + 31):
+        assert names(products["tea"]) == []
