@@ -20,7 +20,7 @@ def spaced(words: list[str]) -> str:
     return f" {' '.join(words)} "
 
 
-class WordsField(models.TextField):  # type: ignore[type-arg]
+class WordsField(models.TextField):
     """The plain words of the field named `source`. `save` and `bulk_create` fill it in; `update` does not."""
 
     def __init__(self, *, source: str, **options: Any) -> None:

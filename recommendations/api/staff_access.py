@@ -55,7 +55,7 @@ class StaffView(HostAuthenticationMixin, GenericAPIView[Any]):
 
     parser_classes = (JSONParser,)
     renderer_classes = (JSONRenderer,)
-    pagination_class = Pages
+    pagination_class: Any = Pages
     filter_backends: Any = (StrictFilters,)
     permission_classes = ()  # the host's defaults must not apply: `check_permissions` decides
     throttle_classes = ()

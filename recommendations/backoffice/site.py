@@ -26,6 +26,7 @@ class WithoutLog:
 class BackOfficeSite(admin.AdminSite):
     site_header = site_title = _("Back office")
     site_url = None
+    enable_nav_sidebar = False  # our tabs already lead to every page
     login_form = SignInForm
     # The admin's log has a foreign key to the user, which would stop the shop from deleting that user.
     # Each decision still records who made it, and when.
@@ -36,7 +37,7 @@ class BackOfficeSite(admin.AdminSite):
 
     def register(self, model_or_iterable: Any, admin_class: Any = None, **options: Any) -> None:
         """Models of other apps are left out, should some module of the shop register them."""
-        given = [model_or_iterable] if isinstance(model_or_iterable, type) else model_or_iterable
+        given: Any = [model_or_iterable] if isinstance(model_or_iterable, type) else model_or_iterable
         if ours := [model for model in given if model._meta.app_label == "recommendations"]:
             base = admin_class or admin.ModelAdmin
             super().register(ours, type(base.__name__, (WithoutLog, base), {}), **options)

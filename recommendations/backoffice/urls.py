@@ -14,5 +14,5 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     re_path("", not_found),
     # Never served, as the pattern above takes every request. The shop's code can still reverse them.
-    path("", include(settings.BACKOFFICE_SHOP_URLCONF)),
+    path("", include(settings.BACKOFFICE_SHOP_URLCONF)),  # type: ignore[misc]
 ]

@@ -10,6 +10,7 @@ from django.db.models import Field, Model
 from django.utils.translation import gettext as _
 
 from recommendations.host.keys import BadProduct, key_field, key_in
+from recommendations.host.paths import field_at
 from recommendations.host.settings import config
 from recommendations.store.expressions import KeyIn, stored_field
 
@@ -17,7 +18,7 @@ from recommendations.store.expressions import KeyIn, stored_field
 def id_field() -> "Field[Any, Any]":
     """The product's field whose value is its id, or from which the converter makes its id."""
     name = config().product_id_field
-    return stored_field(config().product_class._meta.get_field(name)) if name else key_field()
+    return stored_field(field_at(config().product_class, name)) if name else key_field()
 
 
 def id_of(product: Model) -> Any:

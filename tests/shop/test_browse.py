@@ -2,7 +2,7 @@ from decimal import Decimal
 
 import pytest
 
-from recommendations.experiments import Group
+from recommendations.models import Experiment
 from shop.models import Product
 from shop.pictures import picture_of
 from shop.synthetic.baskets import articles
@@ -178,8 +178,12 @@ def test_the_api_page_lists_each_parameter_with_its_choices(client):
     )
 
 
-def test_the_api_page_says_when_its_visitor_is_held_out(client, grocer, monkeypatch):
+@pytest.mark.parametrize(
+    ("holdout", "said"), [("nothing", "are empty"), ("bestsellers", "hold only bestsellers")]
+)
+def test_the_api_page_says_when_its_visitor_is_held_out(client, grocer, holdout, said):
+    experiment = Experiment.objects.create(name="Test", holdout=holdout)
+    client.cookies["alsobought_visitor"] = f"{experiment.pk}-99"
     assert "held out" not in client.get("/api/").text
-    for group, said in [(Group.NOTHING, "are empty"), (Group.BESTSELLERS, "hold only bestsellers")]:
-        monkeypatch.setattr("shop.api_guide.group_of", lambda request, group=group: group)
-        assert f"the answers below {said}" in client.get("/api/").text
+    client.cookies["alsobought_visitor"] = f"{experiment.pk}-1"
+    assert f"the answers below {said}" in client.get("/api/").text

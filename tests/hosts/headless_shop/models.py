@@ -7,7 +7,10 @@ from django.db import models
 
 class Permission(models.Model):
     codename = models.CharField(max_length=100)
-    content_type = models.ForeignKey(ContentType, models.CASCADE, null=True, related_name="content_type")
+    # No constraint: this app has no migrations, so its tables are made before that of content types.
+    content_type = models.ForeignKey(
+        ContentType, models.CASCADE, null=True, related_name="content_type", db_constraint=False
+    )
 
     def __str__(self):
         return self.codename
