@@ -16,6 +16,7 @@ OLDER_SHARE = 0.8
 LIMIT = 10
 SALES_SMOOTHING = 20
 PAIRS_AN_ORDER = 5
+SMALL_ORDER = 10  # products
 
 
 class Case(NamedTuple):
@@ -66,10 +67,13 @@ class Holdout:
         }
 
     def pairs(self, may_be_given: NDArray[np.bool_], limit: int) -> list[tuple[int, int]]:
-        """Distinct pairs of a given and a hidden item. No order gives a second before each has given one."""
+        """Distinct pairs of a given and a hidden item. No order gives a second before each has given one.
+
+        Only small orders are used, since two products of a large one have little to do with each other.
+        """
         random, sizes = np.random.default_rng(abs(self.seed)), np.diff(self.baskets.starts)
-        by_order = []
-        for order in random.permutation(np.flatnonzero(self.held_out & (sizes > 1)))[: 3 * limit].tolist():
+        orders, by_order = np.flatnonzero(self.held_out & (sizes > 1) & (sizes <= SMALL_ORDER)), []
+        for order in random.permutation(orders)[: 3 * limit].tolist():
             items = random.permutation(self._items(order))
             places = np.flatnonzero(may_be_given[items])[:PAIRS_AN_ORDER]
             by_order.append(zip(items[places].tolist(), items[places - 1].tolist(), strict=True))
