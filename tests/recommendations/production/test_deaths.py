@@ -77,7 +77,7 @@ def test_of_two_runs_at_once_one_publishes(shop, plain_site):
     winner = trap.caught()
     (loser,) = [command for command in commands if command.pid != winner]
     assert loser.wait() == 0
-    assert "Another run is in progress" in loser.output
+    assert "Another run was in progress" in loser.output
     decisions.block(shop["towel"], shop["soap"])  # made while the rule is being written
     trap.open()
     assert [command.wait() for command in commands] == [0, 0]
