@@ -78,6 +78,7 @@ class RunWriter:
         written = RunProduct.objects.using(self._alias).filter(run=self._run_id)
         rule_counts = dict(written.values_list("product", "rule_count"))
         if (missing := np.count_nonzero(self._summary.order_counts) - len(rule_counts)) > 0:
+            self._fence()  # the usual cause, with the clearer error: a run that took over has deleted them
             raise RulesGone(f"The rules of {missing:,} products were not written.")
         sizes[[self._codes[key] for key in rule_counts]] = list(rule_counts.values())
         sets: dict[str, dict[str, Any]] = {

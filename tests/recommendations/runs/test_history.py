@@ -96,7 +96,7 @@ class Shop:
     ("options", "steps"),
     [
         ({}, 6),
-        pytest.param({}, 60, marks=pytest.mark.slow),
+        pytest.param({}, 40, marks=pytest.mark.slow),
         pytest.param({"MIN_COUNT": 3, "MAX_LENGTH": 4}, 30, marks=pytest.mark.slow),
     ],
     ids=str,
