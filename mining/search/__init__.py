@@ -1,1 +1,1 @@
-"""The compiled search behind `frequent_itemsets` and `apriori`. docs/mining.md explains it."""
+"""The compiled search behind `frequent_itemsets` and `apriori`. docs/architecture.md explains it."""

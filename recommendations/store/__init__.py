@@ -1,6 +1,6 @@
 """Writes and deletes the rows of runs, and reads them back as the arrays that the ranking works on.
 
-To query rules, use `Rule.objects` or `run.rules`. docs/store.md describes the tables.
+To query rules, use `Rule.objects` or `run.rules`. docs/architecture.md describes the tables.
 """
 
 from recommendations.store.arrays import RulesGone, drop_arrays, load_arrays, save_arrays

@@ -5,7 +5,8 @@ import os
 import shlex
 import subprocess
 from contextlib import contextmanager
-from urllib.request import ProxyHandler, build_opener
+from urllib.parse import urlencode
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 from tests.hosts import manual
 from tests.servers import free_port, is_listening, wait_until
@@ -43,31 +44,31 @@ class Project:
 
     def start_example_shop(self):
         """The shop as it is before its developer has heard of this package."""
-        self.run("django-admin startproject mysite .")
-        self.run("python manage.py startapp store")
-        manual.append(self.folder, manual.files("docs/integration.md", "The example shop"))
-        self.run("python manage.py makemigrations store")
-        self.run("python manage.py migrate")
+        self.follow("docs/tutorial.md", "1. Make a shop")
 
     def place_orders(self, baskets, status="paid"):
         self.run("python manage.py shell -c", PLACE_ORDERS.format(baskets=baskets, status=status))
 
     def follow(self, page, heading):
-        """Add a section's code to the files that it names, and run its commands."""
-        manual.append(self.folder, manual.files(page, heading))
-        for line in manual.commands(page, heading):
-            self.run(line)
+        """Go through a section: add its code to the files that it names, and run its commands."""
+        printed = ""
+        for language, code in manual.blocks(page, heading):
+            if language == "console":
+                printed += "".join(map(self.run, code.splitlines()))
+            elif named := manual.FILE_NAME.match(code):
+                manual.append(self.folder, {named[1]: code[named.end() :]})
+        return printed
 
     @contextmanager
     def serving(self):
-        """Start `runserver`, and give a function that fetches a path from it."""
+        """Start `runserver`, and give a function that fetches a path or posts a form to it, with cookies."""
         port = free_port()
         command = ["python", "manage.py", "runserver", "--noreload", f"127.0.0.1:{port}"]
+        opener = build_opener(ProxyHandler({}), HTTPCookieProcessor())
 
-        def get(path):
-            with build_opener(ProxyHandler({})).open(
-                f"http://127.0.0.1:{port}{path}", timeout=120
-            ) as response:
+        def get(path, form=None):
+            body = form and urlencode(form).encode()
+            with opener.open(f"http://127.0.0.1:{port}{path}", body, timeout=120) as response:
                 is_json = response.headers.get_content_type() == "application/json"
                 return json.load(response) if is_json else response.read().decode()
 

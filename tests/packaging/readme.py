@@ -10,9 +10,8 @@ BASKETS = [*[["tea", "honey"]] * 6, *[["tea"]] * 2, *[["bread"]] * 8]
 
 def follow_the_readme(project):
     (project.folder / "orders.csv").write_text("".join(",".join(basket) + "\n" for basket in BASKETS))
-    command, report = [
-        line for line in manual.commands("README.md", "Install") if line.startswith("alsobought ")
-    ]
+    commands = manual.commands("README.md", "Try it without a shop")
+    command, report = [line for line in commands if line.startswith("alsobought ")]
     assert "honey" in project.run(command)
     rules = json.loads(project.run(command, "--format=json"))
     assert {
@@ -27,8 +26,10 @@ def follow_the_readme(project):
 
     project.start_example_shop()
     project.place_orders(BASKETS)
-    project.place_orders([["tea", "bread"]] * 20, status="cancelled")
+    project.place_orders([["tea", "bread"]] * 20, status="unpaid")
     project.follow("README.md", "Add it to your shop")
+    project.follow("README.md", "Make it personal")
+    project.follow("docs/api.md", "Mount the API")
     assert "no issues" in project.run("python manage.py check")
     project.run("python manage.py makemigrations --check")
     with project.serving() as get:
