@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from mining.baskets import Baskets, count_codes
 from mining.encoding.codes import encode_close_integers, encode_objects, without_repeats
 from mining.gather import gather, recode
+from mining.ranking.rules import scrambled
 from recommendations.host.keys import key_field
 from recommendations.host.memory import release_memory
 from recommendations.host.paths import field_at
@@ -21,7 +22,7 @@ from recommendations.store.expressions import stored_field
 
 GUEST = 0
 LEFT_OUT = ("excluded_lines", "lines_without_product", "lines_without_time")
-BY_ORDER = ("sizes", "times", "customers", "channels", "hashes")
+BY_ORDER = ("sizes", "times", "customers", "channels", "hashes", "contents")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class Batch:
     customers: NDArray[np.uint64]  # pseudonyms, or GUEST
     channels: NDArray[np.bytes_]  # keys as UTF-8; empty where an order has none
     hashes: NDArray[np.uint64]  # of the orders' keys, by which a later run tells which orders are new
+    contents: NDArray[np.uint64]  # hashes of their keys and products, which tell whether they were edited
     tally: NDArray[np.int64]  # the lines kept, then those of LEFT_OUT
 
     @classmethod
@@ -55,6 +57,9 @@ class Batch:
         pairs = pairs[np.diff(pairs, prepend=-1) != 0]
         sizes = np.bincount(pairs >> 32, minlength=len(orders)).astype(np.int32)
         kept = sizes > 0
+        hashes, by_product = (_pseudonyms(pa.chunked_array([each]), salt="") for each in (orders, keys))
+        contents = scrambled(hashes)
+        np.add.at(contents, pairs >> 32, by_product[pairs.astype(np.int32)])
         return cls(
             _key_array(keys),
             pairs.astype(np.int32),
@@ -62,7 +67,8 @@ class Batch:
             times[kept],
             customers[kept],
             _channels(facts, orders)[kept],
-            _pseudonyms(pa.chunked_array([orders]), salt="")[kept],
+            hashes[kept],
+            contents[kept],
             np.array([len(order), excluded, read - len(lines), len(lines) - len(order)]),
         )
 
@@ -76,7 +82,7 @@ class Batch:
         batches[:] = [batch for batch in batches if len(batch.products)]
         if not batches:
             codes, hashes = np.empty(0, np.int32), np.empty(0, np.uint64)
-            return cls(codes, codes, codes, np.empty(0), hashes, np.empty(0, "S1"), hashes, tally)
+            return cls(codes, codes, codes, np.empty(0), hashes, np.empty(0, "S1"), hashes, hashes, tally)
         parts = {field.name: [getattr(batch, field.name) for batch in batches] for field in fields(cls)}
         batches.clear()
         keys, products = _join_products(parts.pop("keys"), parts.pop("products"))

@@ -40,7 +40,8 @@ class Findings:
     tuned_on_orders: int = 0
     forced: bool = False  # whether someone asked for it, with "Mine now" or --force
     base: int | None = None  # the run whose rows it shares, where a product's rules are the same
-    waiting_orders: int = 0  # left for a later run, as too few buyers have placed them
+    waiting_orders: int = 0  # new or changed, and left for a later run because they are so few
+    shop_digest: str = ""  # of the version, the settings and the catalogue
     checksum: int = 0  # of its rules' counts
     written_rules: int = 0
     thresholds: Mapping[str, Any] = field(default_factory=dict)  # where the run chose them

@@ -23,7 +23,7 @@ from recommendations.models.clock import database_now
 from recommendations.runs import lease
 from recommendations.runs.attempts import Attempt
 from recommendations.runs.margin_trial import try_margin_steps
-from recommendations.runs.waiting import without_waiting
+from recommendations.runs.waiting import hashes_of, waiting_changes, without_waiting
 
 logger = logging.getLogger(__name__)
 Phase, State = MiningRun.Phase, MiningRun.State
@@ -46,16 +46,22 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options) -> Prepa
     with work.phase(Phase.READ):
         batch = read()
         found = len(batch.sizes)
-        batch = batch if forced else without_waiting(batch, live)
+        known = store.orders_taken(live) if live and not forced else None
+        batch = batch if known is None else without_waiting(batch, known)
         catalogue = catalogue_of()
-        orders, order_hashes = Orders.of(batch).with_unsold(catalogue.names), batch.hashes
+        orders, order_hashes = Orders.of(batch).with_unsold(catalogue.names), hashes_of(batch)
         del batch
         baskets = orders.baskets
         run.order_count, run.line_count, run.left_out = len(baskets), orders.lines, orders.left_out
         run.note(version=version("django-alsobought"), waiting_orders=found - len(baskets))
         others = json.dumps([run.findings.version, run.settings, vars(catalogue)], sort_keys=True)
         run.fingerprint = sha256(orders.digest() + others.encode()).hexdigest()
-    if not forced and _ends_unchanged(run, now):
+        run.note(shop_digest=sha256(others.encode()).hexdigest())
+        # The live run cannot be made again without orders that have gone. So changes to orders wait only for
+        # as long as nothing else needs a run.
+        same_shop = live and live.findings.shop_digest == run.findings.shop_digest
+        changes = waiting_changes(order_hashes, known) if same_shop and known is not None else 0
+    if not forced and _ends_unchanged(run, now, changes):
         return None
 
     with work.phase(Phase.TUNE):
@@ -73,14 +79,22 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options) -> Prepa
         return Prepared(make_plan(baskets, options, coded, tuning), list(baskets.items), order_hashes)
 
 
-def _ends_unchanged(run: MiningRun, now: datetime) -> bool:
-    """A held run and a discarded one stand until the orders change, and the live one unless it is damaged."""
+def _ends_unchanged(run: MiningRun, now: datetime, waiting: int) -> bool:
+    """A held run and a discarded one stand until the orders change, and the live one unless it is damaged.
+
+    `waiting` is the number of changed orders, if those are all that sets this run apart from the live one.
+    """
     last = MiningRun.stored().filter(state__in=MiningRun.MINED).first()
-    if last is None or last.fingerprint != run.fingerprint or last.state in (State.PREVIOUS, State.RETIRED):
+    if last is None or last.state in (State.PREVIOUS, State.RETIRED):
+        return False
+    waiting = waiting if last.state == State.LIVE else 0
+    if last.fingerprint != run.fingerprint and not waiting:
         return False
     if last.state in MiningRun.KEPT and not store.is_intact(last):
         logger.warning("The rules of run %s are damaged, so run %s mines them again.", last.pk, run.pk)
         return False
+    run.note(waiting_orders=run.findings.waiting_orders + waiting)
+    run.fingerprint = last.fingerprint
     with lease.atomic():
         lease.renew(run)
         if MiningRun.stored().filter(state=State.LIVE, fingerprint=run.fingerprint).exists():

@@ -1,22 +1,31 @@
-"""New orders wait until several buyers have placed them.
+"""New orders wait until several buyers have placed them, and changes to old ones until several have changed.
 
-Lists are public. If a run took in a single order, comparing them before and after would tell what it held.
+Lists are public. If a run took in or dropped a single order, comparing them would tell what it held.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recommendations import store
 from recommendations.host.batches import GUEST, Batch
 from recommendations.host.settings import config
-from recommendations.models import MiningRun
+
+# What a run remembers of its orders: a row with a hash of each key, and one that also covers the products.
+Hashes = NDArray[np.uint64]
 
 
-def without_waiting(orders: Batch, live: MiningRun | None) -> Batch:
-    """All the orders, or only those that the live run already knows. Each guest's order counts as a buyer."""
-    known = store.orders_taken(live) if live else None
-    if known is None:
-        return orders
-    is_new = ~np.isin(orders.hashes, known)
+def hashes_of(orders: Batch) -> Hashes:
+    return np.stack([orders.hashes, orders.contents])
+
+
+def without_waiting(orders: Batch, known: Hashes) -> Batch:
+    """All the orders, or only those that are already known. Each guest's order counts as a buyer."""
+    is_new = ~np.isin(orders.hashes, known[0])
     customers = orders.customers[is_new]
     buyers = len(np.unique(customers[customers != GUEST])) + np.count_nonzero(customers == GUEST)
     return orders.select(~is_new) if 0 < buyers < config().min_new_buyers else orders
+
+
+def waiting_changes(orders: Hashes, known: Hashes) -> int:
+    """The known orders that were cancelled, deleted or edited, if too few to publish and none is new."""
+    changed = int(np.count_nonzero(~np.isin(known[1], orders[1])))
+    return changed if changed < config().min_new_buyers and np.isin(orders[0], known[0]).all() else 0

@@ -109,7 +109,7 @@ def live() -> StoredRun | None:
 
 
 def orders_taken(run: MiningRun) -> NDArray[np.uint64] | None:
-    """A hash of the key of each order that a run learnt from. None for a run of an earlier version."""
+    """The hashes of the orders that a run learnt from. None for a run of an earlier version."""
     with suppress(RulesGone):
         return load_arrays(SummaryPart, run.pk, ORDERS)["hashes"]
     return None

@@ -59,7 +59,7 @@ def summary(run: MiningRun) -> str:
     findings, waiting = run.findings, []
     if findings.waiting_orders:
         waiting.append(
-            f"New orders that wait until {config().min_new_buyers:,} buyers have placed some: "
+            f"New or changed orders that wait until there are those of {config().min_new_buyers:,} buyers: "
             f"{findings.waiting_orders:,}. --force takes them in now."
         )
     if run.state == State.SKIPPED:

@@ -49,7 +49,7 @@ def store_run(keys, table, summary, state="live", base=None):
     writer = store.RunWriter(run.pk, keys, summary, unfenced, base and base.pk)
     for leads in writer.batches(np.arange(len(keys)), table):
         writer.write(leads, table)
-    stored = writer.finish(store.checksum_of(table), np.empty(0, np.uint64))
+    stored = writer.finish(store.checksum_of(table), np.empty((2, 0), np.uint64))
     if state == "live":
         MiningRun.objects.filter(state="live").update(state="previous")
     run.advance(
