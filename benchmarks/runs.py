@@ -32,6 +32,7 @@ DATABASES = {"postgresql": "PostgreSQL", "sqlite": "SQLite"}
 PHASES = ("read", "tune", "mine", "write", "publish", "retire")
 TIMES = ["seconds", *PHASES]
 NO_CUSTOMERS, WITH_CUSTOMERS = {"CUSTOMER_FIELD": None}, {"CUSTOMER_FIELD": "order__customer"}
+AS_THE_RECIPE = {"CUSTOMER_FIELD": None, "CHANNEL_FIELD": None}  # which reads neither
 NO_NAMES = {"TEXT_FIELDS": ["emoji"]}  # which is empty for every product
 
 Environment = dict[str, str]
@@ -86,7 +87,7 @@ def recipe(databases: list[str]) -> None:
     heading(title, ["database", "run"], ["rules", *TIMES, "speed-up"])
     for database in databases:
         with shop(database, "retail") as environment:
-            first, _, *later = step(environment, "ours", ["full"] * 4, THRESHOLDS | NO_CUSTOMERS)
+            first, _, *later = step(environment, "ours", ["full"] * 4, THRESHOLDS | AS_THE_RECIPE)
             peer = best(step(environment, "recipe", 2))
         if peer["rules"] != first["rules"]:
             raise SystemExit(f"The recipe found {peer['rules']:,} rules, and the run {first['rules']:,}.")
