@@ -89,10 +89,11 @@ def ever_bought(customers: Sequence[Any]) -> list[set[str]]:
         return [{row[3] for row in _source_rows(customer)} for customer in customers]
     keys, path = list(map(_customer_key, customers)), str(settings.customer_field)
     lines = counted_lines(settings.database).filter(KeyIn(path, keys))
-    bought: defaultdict[str, set[str]] = defaultdict(set)
+    bought: defaultdict[Any, list[Any]] = defaultdict(list)
     for customer, product in uncached(lines.values_list(path, product_key()).distinct()):
-        bought[str(customer)].update(_keys([product]))
-    return [bought[key] for key in keys]
+        bought[customer].append(product)
+    by_key = {str(customer): set(_keys(products)) for customer, products in bought.items()}
+    return [by_key.get(key, set()) for key in keys]
 
 
 def _recent_rows(customers: Any) -> QuerySet[Any]:
