@@ -131,7 +131,8 @@ class Parameters(serializers.Serializer[Any]):
 
     def _validated(self, data: QueryDict) -> dict[str, Any]:
         """A request gives few of the many parameters, and skipping the others saves a tenth of a lookup."""
-        values, errors = {}, {}
+        values: dict[str, Any] = {}
+        errors: dict[str, Any] = {}
         for name, field in self.fields.items():
             if name in data or field.required or field.default is not serializers.empty:
                 try:
