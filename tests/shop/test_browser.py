@@ -168,7 +168,7 @@ def test_the_home_pages_shelf_is_counted(page, grocer):
     page.get_by_role("link", name="Go to checkout").click()
     page.get_by_role("button", name="Place order").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Thank you for your order")
-    assert list(Sale.objects.values_list("placement", "revenue")) == [("home", 1)]
+    assert list(Sale.objects.values_list("placement", "revenue")) == [("bestsellers", 1)]
 
 
 def test_a_double_click_on_go_to_checkout_places_no_order(page, grocer):

@@ -100,7 +100,4 @@ def test_three_guests_make_a_rule_and_one_customer_does_not(products):
     assert order_both(Client(), 1) == [True, True]
     assert "Umbrella" in Client().get(coconut.get_absolute_url()).text
 
-    [after_three] = [each for each in suggest(coconut) if each.product == umbrella]
-    assert order_both(Client(), 7) == [True, True]
-    [after_ten] = [each for each in suggest(coconut) if each.product == umbrella]
-    assert after_ten.score == pytest.approx(after_three.score, rel=0.01)
+    assert order_both(Client(), 7) == [False, False]  # they are now a burst, which counts as one customer
