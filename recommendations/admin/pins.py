@@ -9,7 +9,6 @@ from django.utils.translation import gettext_lazy as _
 from mining.ranking.sources import Source
 from recommendations.admin import storefront
 from recommendations.host import availability, catalogue, categories
-from recommendations.host.settings import config
 from recommendations.host.staff import as_shopper
 from recommendations.models import Decision
 from recommendations.serving.candidates import Cause
@@ -43,7 +42,7 @@ def sightings(request: HttpRequest, pins: Sequence[Decision]) -> dict[Decision, 
 
 def _example(request: HttpRequest, pin: Decision) -> tuple[str, ...]:
     """One product of the pin's category, other than the pinned one."""
-    if not config().category_field:
+    if not categories.names(pin.antecedent):  # it was deleted, or CATEGORY_FIELD has changed
         return ()
     products = availability.allowed(as_shopper(request), pin.channel or None)
     within = products.filter(categories.within(pin.antecedent)).exclude(pk=pin.consequent)

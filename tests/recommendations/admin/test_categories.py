@@ -71,3 +71,9 @@ def test_one_form_pins_on_all_of_a_categorys_pages(merchant, shop):
     pinned = {name for name, product in shop.items() if suggested(product, sources=["pinned"])}
     assert pinned == {"bread", "butter"}
     assert "soap Pinned for Bakery" in merchant.text("rule/preview/", products=shop["butter"].pk)
+
+
+def test_a_pin_made_under_another_category_field_is_still_listed(merchant, shop, configure):
+    decisions.pin_category("Bakery", shop["soap"])
+    configure(CATEGORY_FIELD="stock")  # its keys are numbers
+    assert "Nothing in the category is on sale" in merchant.text("decision/")
