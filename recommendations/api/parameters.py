@@ -16,7 +16,7 @@ from rest_framework.fields import SkipField
 from rest_framework.request import Request
 
 from mining.ranking.sources import Source
-from recommendations.host import filters, ids
+from recommendations.host import channels, filters, ids
 from recommendations.host.keys import BadProduct
 from recommendations.host.settings import config
 from recommendations.models.fields import KEY_LENGTH
@@ -67,6 +67,15 @@ class Count(serializers.IntegerField):
         return dictionary.get(self.field_name, serializers.empty)  # so that an empty value is refused
 
 
+class Channel(serializers.CharField):
+    """The host's AVAILABLE_PRODUCTS may filter by it, which would raise for text of the wrong type."""
+
+    def to_internal_value(self, data: Any) -> str:
+        if key := channels.key_from_text(super().to_internal_value(data)):
+            return key
+        raise serializers.ValidationError(gettext("The shop has no such channel."))
+
+
 def _ids(given: list[str]) -> list[str]:
     """Each product once. This only checks the ids: finding their keys may take a query."""
     return list({ids.value_in(each): each for each in given}.values())
@@ -99,7 +108,7 @@ class Parameters(serializers.Serializer[Any]):
     """Those of every endpoint. The host's FILTERS come out together, as `where`."""
 
     exclude = _products("A product to leave out. Repeat it for several.")
-    channel = serializers.CharField(
+    channel = Channel(
         required=False, max_length=KEY_LENGTH, help_text="The sales channel: a value of CHANNEL_FIELD."
     )
     placement = serializers.ChoiceField(PLACEMENTS, required=False, help_text="Adds tracking tokens.")

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.db.models import Model
 
+from recommendations.host.keys import key_in
 from recommendations.host.lines import all_lines
 from recommendations.host.paths import field_at
 from recommendations.host.settings import config
@@ -15,6 +16,12 @@ def key_of(channel: Any) -> str | None:
     if isinstance(channel, Model) and (path := config().channel_field):
         channel = getattr(channel, stored_field(field_at(config().line_class, path)).attname)
     return None if channel is None else str(getattr(channel, "pk", channel)) or None
+
+
+def key_from_text(text: str) -> str | None:
+    """The key that a request's text stands for; None if CHANNEL_FIELD could not hold it. No query."""
+    path = config().channel_field
+    return key_in(stored_field(field_at(config().line_class, path)), text) if path else text
 
 
 def names() -> dict[str, str]:

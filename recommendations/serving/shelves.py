@@ -42,6 +42,8 @@ class Shelf(NamedTuple):
                 raise ValueError(f"sources must be a list of {', '.join(Source)}, not {sources!r}.")
             possible = LIST_SOURCES if self.name == "also_bought" else self.sources
             shelf = shelf._replace(sources=possible.intersection(sources))
+            if sources and not shelf.sources:
+                raise ValueError(f"{self.name} shows none of the sources {', '.join(sources)}.")
         return shelf
 
     def placement(self, page: str) -> str:

@@ -224,6 +224,28 @@ def by_channel(request, channel):
     return Product.objects.exclude(name="beer") if channel == "sa" else Product.objects.all()
 
 
+def by_numbered_channel(request, channel):
+    return Product.objects.exclude(lines__order=channel) if channel else Product.objects.all()
+
+
+def test_a_channel_that_could_not_exist_is_refused_before_the_host_sees_it(shop, configure, client):
+    configure(CHANNEL_FIELD="order", AVAILABLE_PRODUCTS=f"{__name__}.by_numbered_channel")
+    assert client.get(API, {"channel": "1"}).status_code == 200
+    for address in (API, f"{API}shelves/", f"{API}fragment/"):
+        response = client.get(address, {"channel": "moon"})
+        assert (response.status_code, response.json()) == (
+            400,
+            {"channel": ["The shop has no such channel."]},
+        )
+
+
+def test_sources_that_a_shelf_never_shows_are_refused(shop, configure):
+    with pytest.raises(ValueError, match="also_bought shows none of the sources"):
+        suggest(shop["beer"], sources=["similar"])
+    configure(PAGES={"product": [{"shelf": "trending", "sources": ["rule"]}]})
+    assert [error.id for error in run_checks(tags=["recommendations"])] == ["recommendations.E033"]
+
+
 class TestChannels:
     @pytest.fixture(autouse=True)
     def sales_abroad(self, shop, place_orders, configure):
