@@ -53,9 +53,9 @@ class Plan:
         """The codes of the items that sold."""
         return np.flatnonzero(self.summary.order_counts).astype(np.int32)
 
-    def split(self, count: int, leads: NDArray[Any] | None = None) -> list[Ints]:
+    def split(self, count: int) -> list[Ints]:
         """Divide the leads into `count` parts of about equal work, one for each shard. Some may be empty."""
-        leads = self.leads if leads is None else np.asarray(leads, np.int32)
+        leads = self.leads
         work = sum(miner.work[leads] for miner in self._miners) + np.ones(len(leads))
         size = (work.sum() + 1) / whole_number("count", count)
         parts = [leads[start:end] for start, end in pieces(work, size)]

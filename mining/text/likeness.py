@@ -101,15 +101,6 @@ class Likeness:
         """A word's code is its place here."""
         return self.joined_vocabulary.split()
 
-    @property
-    def word_starts(self) -> NDArray[np.int64]:
-        """Product `n` has the distinct words `word_codes[word_starts[n]:word_starts[n + 1]]`."""
-        return self.words.starts
-
-    @property
-    def word_codes(self) -> Codes:
-        return self.words.columns
-
     def codes_of(self, words: Sequence[str]) -> Codes:
         """A word that the catalogue lacks has the code -1."""
         return np.array([self._code_by_word.get(word, -1) for word in words], np.int32)

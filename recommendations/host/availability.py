@@ -1,6 +1,6 @@
 """Ask the host, live, which products may be shown."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from inspect import signature
@@ -17,7 +17,7 @@ from recommendations.host.keys import by_key, is_product_class, key_field
 from recommendations.host.settings import config
 from recommendations.host.undocumented import has_distinct_on
 from recommendations.models import Publication
-from recommendations.store.expressions import KeyIn, among
+from recommendations.store.expressions import among
 
 FEW_PRODUCTS = 100  # it is quicker to read so many than to list their keys first
 _VERSION = {"alsobought_version": f"SELECT version FROM {Publication._meta.db_table}"}
@@ -46,13 +46,6 @@ def _filterable(products: QuerySet[Any]) -> QuerySet[Any]:
         return (products.order_by() if products.ordered else products).extra()
     except NotSupportedError:  # a union refuses even this empty filter
         return QuerySet(products.model, using=products.db).filter(pk__in=products.values("pk")).order_by()
-
-
-def available_keys(
-    request: HttpRequest | None, keys: Collection[str], channel: str | None = None
-) -> set[str]:
-    """Those of `keys` that may be shown, without fetching the products."""
-    return set(_keys(allowed(request, channel).filter(KeyIn("pk", list(keys))))) if keys else set()
 
 
 class AvailableProducts:

@@ -5,6 +5,8 @@ from typing import Any
 from django.core.exceptions import FieldError
 from django.db.models import Field, Model
 
+LANGUAGE_FIELD = "language_code"  # marks a table of translations, such as django-parler's
+
 
 def fields_along(model: type[Model], path: str) -> list[Any]:
     """Each is a field, or the reverse side of a relation."""
@@ -30,3 +32,14 @@ def generic_relation(column: Any) -> Any:
     """The generic relation whose object id is in this column, if there is one."""
     relations = column.model._meta.get_fields()
     return next((each for each in relations if getattr(each, "fk_field", None) == column.name), None)
+
+
+def translation_tables(model: type[Model]) -> dict[str, type[Model]]:
+    """The models that hold this one's translated fields, by the name of the relation that leads to each."""
+    relations: Any = model._meta.get_fields()
+    return {
+        relation.name: relation.related_model
+        for relation in relations
+        if relation.auto_created and not relation.concrete
+        if LANGUAGE_FIELD in (field.name for field in own_fields(relation.related_model))
+    }

@@ -10,10 +10,8 @@ from django.db.models.functions import Coalesce, Length
 from django.http import HttpRequest
 
 from recommendations.host import accents
-from recommendations.host.paths import field_at, own_fields
+from recommendations.host.paths import LANGUAGE_FIELD, field_at, own_fields, translation_tables
 from recommendations.host.settings import config
-
-LANGUAGE_FIELD = "language_code"  # marks a table of translations, such as django-parler's
 
 
 def search(site: admin.AdminSite, request: HttpRequest, words: str) -> QuerySet[Any]:
@@ -83,13 +81,10 @@ def _search_fields(site: admin.AdminSite, request: HttpRequest) -> list[str]:
 
 def _translated() -> list[str]:
     """Paths to the names that a product keeps in a table of translations."""
-    relations: Any = config().product_class._meta.get_fields()
     return [
-        f"{relation.name}__{name}"
-        for relation in relations
-        if relation.auto_created and not relation.concrete
-        if LANGUAGE_FIELD in (field.name for field in own_fields(relation.related_model))
-        for name in _text_fields(relation.related_model, CharField)
+        f"{relation}__{name}"
+        for relation, table in translation_tables(config().product_class).items()
+        for name in _text_fields(table, CharField)
         if name != LANGUAGE_FIELD
     ]
 

@@ -10,12 +10,12 @@ from django.utils import translation
 
 from mining.ranking.catalogue import Catalogue
 from recommendations.host.caching import uncached
-from recommendations.host.paths import own_fields
+from recommendations.host.catalogue import without_variants
+from recommendations.host.paths import own_fields, translation_tables
 from recommendations.host.settings import config
 from recommendations.store.expressions import KeyIn
 
 NAME_FIELDS = ("name", "title")
-LANGUAGE_FIELD = "language_code"  # marks a table of translations, such as django-parler's
 LONGEST_TEXT = 2_000  # characters of one field; the rest of a long description says little more
 
 
@@ -28,9 +28,8 @@ def catalogue_of(keys: Collection[str] | None = None, most: int | None = None) -
     options = config()
     with translation.override(settings.LANGUAGE_CODE):
         manager = options.product_class._default_manager
-        no_parent = {f"{path}__isnull": True for path in options.parent_paths}
         products = uncached(manager.using(options.database if keys is None else None))
-        products = products.filter(**no_parent).order_by("pk")
+        products = without_variants(products).order_by("pk")
         if most is not None:
             keys = list(map(str, products.reverse().values_list("pk", flat=True)[:most]))
         if keys is not None:
@@ -72,13 +71,7 @@ def _text(values: Iterable[Any]) -> str:
 
 def _name_paths(model: type[Model]) -> list[str]:
     """The path to the product's name, in its own table or in a table of translations; none if it has none."""
-    relations: Any = model._meta.get_fields()
-    tables = {"": model} | {
-        f"{relation.name}__": relation.related_model
-        for relation in relations
-        if relation.auto_created and not relation.concrete
-        if LANGUAGE_FIELD in (field.name for field in own_fields(relation.related_model))
-    }
+    tables = {"": model} | {f"{relation}__": table for relation, table in translation_tables(model).items()}
     return [
         prefix + name
         for prefix, table in tables.items()

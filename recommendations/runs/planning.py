@@ -67,13 +67,14 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options) -> Prepa
     with work.phase(Phase.TUNE):
         coded = prepare_catalogue(catalogue, baskets.items, options)
         last = MiningRun.stored().filter(state__in=MiningRun.KEPT).first()
-        if last and _tuning_holds(last, run, now):
+        keeps_tuning = last is not None and _tuning_holds(last, run, now)
+        if last and keeps_tuning:
             tuning = Tuning.from_json(last.findings.tuning)
             run.note(tuned_at=last.findings.tuned_at, tuned_on_orders=last.findings.tuned_on_orders)
         else:
             tuning = tune(baskets, options, coded)
             run.note(tuned_at=now, tuned_on_orders=run.order_count)
-        try_margin_steps(baskets, options, coded, tuning, renew=run.findings.tuned_at == now)
+        try_margin_steps(baskets, options, coded, tuning, renew=not keeps_tuning)
         base = live.pk if live and not forced else None
         run.note(tuning=tuning.to_json(), hit_rates=tuning.hit_rates, base=base)
         return Prepared(make_plan(baskets, options, coded, tuning), list(baskets.items), order_hashes)

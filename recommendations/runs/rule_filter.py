@@ -26,12 +26,9 @@ class ProductField(forms.CharField):
 
     def to_python(self, value: Any) -> str:
         try:
-            return self.key_of(value) if value else ""
+            return key_of(value) if value else ""
         except BadProduct as error:
             raise forms.ValidationError(str(error)) from None
-
-    def key_of(self, value: str) -> str:
-        return key_of(value)
 
 
 class ProductFilter(filters.CharFilter):
