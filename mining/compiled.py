@@ -4,7 +4,8 @@ Only this file imports numba. Some options in `_compile` and `step` are not docu
 pyproject.toml bounds the version.
 
 Kernels release the GIL and run on a plain thread pool: numba's own `parallel=True` can kill a forked
-worker. numba's cache does not notice a change in another file, so a kernel calls only its own file's steps.
+worker. numba's cache does not notice a change in another file, so a kernel calls only its own file's steps,
+apart from `popcount`, which has no reason to change.
 With NUMBA_DISABLE_JIT=1 kernels run as Python, so each must be right both ways.
 """
 

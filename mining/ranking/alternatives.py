@@ -3,13 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mining.ranking.arrays import Floats
 from mining.ranking.catalogue import NewItem
-from mining.ranking.summary import Summary
+from mining.ranking.summary import Items, Summary
 from mining.spans import spans
 from mining.text.likeness import Subject, highest
-
-Items = NDArray[np.intp]
-Floats = NDArray[np.float64]
 
 FROM_A_CATEGORY = 300  # candidates, besides the products with the most alike texts
 TIE_BREAK = 0.05  # the part of the texts' score that is always their likeness

@@ -1,4 +1,4 @@
-"""Short names for the array types that the counting code passes around."""
+"""Short names for the array types that this package passes around."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -43,9 +43,8 @@ class Criteria:
     most_partners: float = math.inf  # of each lead, that its longer rules may be made of
     most_rules: float = math.inf  # in all; more are an error
     max_fdr: float | None = None  # None keeps every frequent rule; otherwise only the best real ones are kept
-    most_by_lead: NDArray[np.int64] | None = (
-        None  # by item: its share of max_rules, if that is too low for all
-    )
+    # By item: its share of max_rules, if that is too low for all to keep what they would.
+    most_by_lead: NDArray[np.int64] | None = None
 
     @classmethod
     def of(cls, baskets: Baskets, counts: NDArray[np.int64], options: Options) -> Self:

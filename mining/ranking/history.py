@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 MOST_ORDERS, MOST_LINES = 50, 500  # of a customer's, the newest; older ones would add little
 RECENT_PRODUCTS = 20
-RECENCY = 1 / np.arange(
-    1, 2 * RECENT_PRODUCTS + 1
-)  # the weight of the latest product, the one before, and so on
+# The weight of the latest product, the one before, and so on: viewed ones, and then bought ones.
+RECENCY = 1 / np.arange(1, 2 * RECENT_PRODUCTS + 1)
 LEAST_REPURCHASE = 0.04  # below it, a product is one that customers buy once
 SECONDS_A_DAY = 86_400
 

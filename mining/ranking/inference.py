@@ -90,8 +90,8 @@ def _most_alike(values: Floats, tie_breakers: NDArray[np.float32]) -> list[int]:
     signals = dict(zip(InferenceWeights._fields, values, strict=True))
     likeness = signals["alike_names"] * (signals["alike_names"] >= CLEAR_LIKENESS)
     # Among names that are about as alike, the product's own category comes first, and then what sells.
-    merit = likeness * (1 + signals["same_category"]) * np.exp(signals["buyers"] / 5)
-    columns: list[int] = highest(merit * tie_breakers, MOST_ALIKE).tolist()
+    scores = likeness * (1 + signals["same_category"]) * np.exp(signals["buyers"] / 5)
+    columns: list[int] = highest(scores * tie_breakers, MOST_ALIKE).tolist()
     return columns
 
 

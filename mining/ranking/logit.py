@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from mining.ranking.arrays import Floats
+
 AnyWeights = TypeVar("AnyWeights", bound=tuple[float, ...])
 
 MOST_STEPS = 8

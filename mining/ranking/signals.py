@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mining.ranking.arrays import Floats
 from mining.ranking.history import LEAST_REPURCHASE, MOST_ORDERS, RECENCY, History
 from mining.ranking.partner_signals import Product
 from mining.ranking.ranked import Ranked
@@ -17,7 +18,6 @@ from mining.ranking.weights import Weights
 from mining.spans import spans
 from mining.text.likeness import highest
 
-Floats = NDArray[np.float64]
 Signals = dict[str, Any]  # for some of the `Weights`, an array by candidate
 
 BESTSELLERS = 30

@@ -22,7 +22,7 @@ from mining.text import Likeness
 from mining.text.kinds import Kinds
 
 Items = NDArray[np.intp]
-Floats = NDArray[np.float32]
+Floats32 = NDArray[np.float32]
 
 ORDERS_TO_HIDE_IN = 100  # with this many, that a product has sold once or twice points to no one's basket
 
@@ -35,8 +35,8 @@ class Summary:
     customer_count: int
     order_counts: NDArray[np.int32]
     customer_counts: NDArray[np.int32]
-    popularity: Floats  # about the share of orders that hold it now
-    repurchase: Floats  # of its buyers who came back, about the share who bought it again
+    popularity: Floats32  # about the share of orders that hold it now
+    repurchase: Floats32  # of its buyers who came back, about the share who bought it again
     categories: tuple[str, ...]  # this and the next two are the fields of `Categories`
     category_starts: NDArray[np.int64]
     category_codes: NDArray[np.int32]
@@ -45,9 +45,10 @@ class Summary:
     rank_by: str
     demand: Demand | None = None
     likeness: Likeness | None = None
-    prices: Floats | None = None
+    prices: Floats32 | None = None
     catalogue_places: NDArray[np.int32] | None = None
-    buyers_with_others: Floats | None = None  # who bought it in an order of several; a large one counts less
+    # The buyers who had it in an order of several products. A large order counts less.
+    buyers_with_others: Floats32 | None = None
     smoothing: Smoothing | None = None
     word_rule_table: WordRuleTable = field(default_factory=WordRuleTable)
     inference_weights: InferenceWeights = field(default_factory=InferenceWeights)
@@ -139,7 +140,7 @@ class Summary:
         """The items that sell clearly faster than they did, the clearest first."""
         return self._ubiquitous_last(self._demand.trending_in(channel))
 
-    def popularity_in(self, channel: str | None = None) -> Floats:
+    def popularity_in(self, channel: str | None = None) -> Floats32:
         return self._demand.popularity_in(channel)
 
     def known_channel(self, channel: str | None) -> str | None:
@@ -185,7 +186,7 @@ class Summary:
         return self.has_enough_buyers | (self.order_count >= ORDERS_TO_HIDE_IN)
 
     @cached_property
-    def tie_breakers(self) -> Floats:
+    def tie_breakers(self) -> Floats32:
         """By item, a factor just under 1. Codes go by sales, so equal scores must not be ordered by code."""
         places = np.arange(self.item_count) if self.catalogue_places is None else self.catalogue_places
         return np.asarray(1 - places / (1000 * max(self.item_count, 1)), np.float32)

@@ -18,9 +18,8 @@ class Votes(NamedTuple):
 
     items: NDArray[Any]
     points: NDArray[Any]
-    voters: NDArray[
-        np.intp
-    ]  # the row of a rule, or the place of a product; -1 where a bestseller is voted for
+    # The row of a rule, or the place of a product; -1 where a bestseller is voted for.
+    voters: NDArray[np.intp]
 
     def of(self, chosen: NDArray[np.bool_]) -> "Votes":
         return Votes(self.items[chosen], self.points[chosen], self.voters[chosen])

@@ -18,7 +18,7 @@ from recommendations.models import Decision
 from recommendations.store import RulesGone
 
 
-class Page(NamedTuple):
+class TabPage(NamedTuple):
     name: str  # of its address; it begins with the name of the model whose view permission it takes
     label: Any
     setting: str = ""  # without which it is of no use
@@ -26,27 +26,27 @@ class Page(NamedTuple):
 
 # A tab for each of the merchant's jobs, and the pages under it.
 TABS = [
-    (_("Overview"), [Page("miningrun_changelist", _("Overview"))]),
-    (_("Preview"), [Page("rule_preview", _("Preview"))]),
+    (_("Overview"), [TabPage("miningrun_changelist", _("Overview"))]),
+    (_("Preview"), [TabPage("rule_preview", _("Preview"))]),
     (
         _("Decisions"),
         [
-            Page("decision_changelist", _("All decisions")),
-            Page("boost_margin", _("Margin"), "margin_field"),
+            TabPage("decision_changelist", _("All decisions")),
+            TabPage("boost_margin", _("Margin"), "margin_field"),
         ],
     ),
     (
         _("Rules"),
         [
-            Page("rule_changelist", _("Rules between products")),
-            Page("rule_categories", _("Words and categories")),
-            Page("rule_queue", _("To approve"), "approve_first"),
-            Page("rule_pictures", _("Pictures")),
+            TabPage("rule_changelist", _("Rules between products")),
+            TabPage("rule_categories", _("Words and categories")),
+            TabPage("rule_queue", _("To approve"), "approve_first"),
+            TabPage("rule_pictures", _("Pictures")),
         ],
     ),
     (
         _("Results"),
-        [Page("dailytotal_changelist", _("Sales")), Page("experiment_changelist", _("Experiments"))],
+        [TabPage("dailytotal_changelist", _("Sales")), TabPage("experiment_changelist", _("Experiments"))],
     ),
 ]
 # For each kind of decision that has buttons, the permissions to make it and to undo it.

@@ -76,7 +76,7 @@ class ChannelFilter(admin.SimpleListFilter):
         return queryset.filter(channel__in=["", *channels]) if channels else queryset
 
 
-class Row(NamedTuple):
+class DecisionRow(NamedTuple):
     decision: Decision
     url: str
     dates: str
@@ -85,7 +85,7 @@ class Row(NamedTuple):
     status_url: str  # where its effect can be seen
 
 
-class DecisionList(ChangeList):
+class DecisionChangeList(ChangeList):
     def get_results(self, request: HttpRequest) -> None:
         super().get_results(request)
         self.page = self.paginator.get_page(request.GET.get(PAGE_VAR))
@@ -129,7 +129,7 @@ class DecisionAdmin(DeleteManyMixin, TabbedAdmin):
         return super().get_queryset(request).filter(kind__in=self._kinds(request, "view"))
 
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[ChangeList]:
-        return DecisionList
+        return DecisionChangeList
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         return super().get_deleted_objects(labelled(objs), request)
@@ -174,7 +174,7 @@ class DecisionAdmin(DeleteManyMixin, TabbedAdmin):
                 columns.setdefault(kind.effect, []).append({"url": url, "label": ADDING[kind]})
         return list(columns.values())
 
-    def _rows(self, request: HttpRequest, listed: list[Decision]) -> list[Row]:
+    def _rows(self, request: HttpRequest, listed: list[Decision]) -> list[DecisionRow]:
         site, now, book = self.admin_site, timezone.now(), DecisionBook()
         book.read(decision.lead for decision in listed)
         current_pins = [each for each in listed if each.effect is Effect.PIN and each.is_current(now)]
@@ -191,7 +191,7 @@ class DecisionAdmin(DeleteManyMixin, TabbedAdmin):
                 obstacle = _("Approved, but also blocked") if review and review.kind == Kind.BLOCK else None
             url = address(site, f"{PROXY_OF[each.kind]._meta.model_name}_change", each.pk)
             link = link if self.may_view(request, "rule") else ""
-            rows.append(Row(each, url, _dates(each), obstacle or status, not obstacle, link))
+            rows.append(DecisionRow(each, url, _dates(each), obstacle or status, not obstacle, link))
         return rows
 
 

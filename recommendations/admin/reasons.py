@@ -10,7 +10,7 @@ from mining.ranking.sources import Source
 from mining.ranking.terms import ITEM
 from recommendations.admin.word_rules import block_button, category_keys, word_sentence
 from recommendations.admin.wording import CategoryNames, Names, factor, labelled, sentence
-from recommendations.decisions.boosts import Boost
+from recommendations.decisions.boosts import AppliedBoost
 from recommendations.models import Decision, RuleKey
 from recommendations.models.decision_kinds import Kind
 from recommendations.serving.candidates import Candidate, Cause, Entry, LeftOut
@@ -106,7 +106,7 @@ class Reasons:
         return str(_("From this customer's earlier orders:")) if candidate.from_history else ""
 
 
-def _effect_of(boost: Boost) -> str:
+def _effect_of(boost: AppliedBoost) -> str:
     """Every other boost states its factor itself. That of the margin control differs for each product."""
     return (
         f"{boost.decision}, {factor(boost.factor)}"

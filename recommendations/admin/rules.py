@@ -36,7 +36,7 @@ METRICS = (
 )
 
 
-class Row(NamedTuple):
+class RuleRow(NamedTuple):
     key: str
     label: str
     sentence: str
@@ -165,7 +165,7 @@ def _version(filters: RuleFilters) -> str:
     return f"{version} " + " ".join(f"{name}:{run.pk}" for name, run in sorted(filters.runs.items()))
 
 
-def _rows(rules: list[Rule], list_url: str) -> list[Row]:
+def _rows(rules: list[Rule], list_url: str) -> list[RuleRow]:
     """In a fixed number of queries, however many there are."""
     names, book = Names.in_rules(rules), DecisionBook(router.db_for_write(Decision))
     book.read(key for rule in rules for key in rule.antecedent)
@@ -182,7 +182,7 @@ def _rows(rules: list[Rule], list_url: str) -> list[Row]:
             times(rule.conviction),
         ]
         words = names.arrow(rule), names.sentence(rule, list_url)
-        rows.append(Row(str(RuleKey.of(rule)), *words, figures, own, None if barring == own else barring))
+        rows.append(RuleRow(str(RuleKey.of(rule)), *words, figures, own, None if barring == own else barring))
     labelled(row.overruled_by for row in rows if row.overruled_by)
     return rows
 

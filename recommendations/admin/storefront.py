@@ -15,7 +15,7 @@ from recommendations.host import availability
 from recommendations.host.staff import as_shopper
 from recommendations.models import RuleKey
 from recommendations.serving.compose import compose
-from recommendations.serving.options import Options, Subject
+from recommendations.serving.options import LookupOptions, Subject
 from recommendations.serving.page import Filled
 from recommendations.serving.shelves import shelves_of
 
@@ -53,7 +53,7 @@ def pages(
         for shelf in shelves_of("product")
         if not shelf.is_personal and not shelf.sources.isdisjoint({Source.RULE, Source.PINNED})
     ]
-    settings = Options(as_shopper(request), for_staff=True, **options)
+    settings = LookupOptions(as_shopper(request), for_staff=True, **options)
     return compose([Subject(cart) for cart in carts], shelves, settings) if carts else []
 
 

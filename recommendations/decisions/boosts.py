@@ -19,7 +19,7 @@ MARGIN_STEPS = {0.0: _("Off"), 0.25: _("A little"), 0.5: _("Moderately"), 1.0: _
 MARGIN_RANGE = 10
 
 
-class Boost(NamedTuple):
+class AppliedBoost(NamedTuple):
     decision: Decision
     factor: float
 
@@ -49,9 +49,11 @@ class Boosts:
             factor *= decision.factor
         return factor
 
-    def of(self, key: str, facts: ProductFacts) -> list[Boost]:
+    def of(self, key: str, facts: ProductFacts) -> list[AppliedBoost]:
         """The parts of `factor`, to explain it."""
-        boosts = [Boost(each, each.factor) for each in self._targets.matching(key, facts)]
+        boosts = [AppliedBoost(each, each.factor) for each in self._targets.matching(key, facts)]
         if self._margin:
-            boosts.append(Boost(self._margin, margin_factor(facts.margin, self._median, self._margin.factor)))
+            boosts.append(
+                AppliedBoost(self._margin, margin_factor(facts.margin, self._median, self._margin.factor))
+            )
         return [boost for boost in boosts if boost.factor != 1]

@@ -8,7 +8,7 @@ import numpy as np
 from django.db.models import Count
 from django.utils import timezone
 
-from recommendations.experiments.statistics import Figures, Look, Orders, daily_looks
+from recommendations.experiments.statistics import Figures, Look, VisitorOrders, daily_looks
 from recommendations.host.orders import uncounted
 from recommendations.models import Experiment, Visitor, VisitorOrder
 from recommendations.models.totals import shop_day
@@ -40,7 +40,7 @@ def looks(experiment: Experiment) -> list[Look]:
         if (kept := [amount for product, amount in amounts.items() if (order, product) not in lost])
     ]
     table = np.array(orders, [("day", "i8"), ("buyer", "i8"), ("held_out", "?"), ("amount", "f8")])
-    return daily_looks(arrivals, Orders(*(table[name] for name in Orders._fields)))
+    return daily_looks(arrivals, VisitorOrders(*(table[name] for name in VisitorOrders._fields)))
 
 
 def as_stored(days: Iterable[Look]) -> list[dict[str, Any]]:

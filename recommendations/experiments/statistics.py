@@ -157,7 +157,7 @@ def _log_beta(a: float, b: float) -> float:
     return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
 
 
-class Orders(NamedTuple):
+class VisitorOrders(NamedTuple):
     """Parallel arrays. Days count from the experiment's first, and buyers are numbered from 0."""
 
     day: NDArray[np.int64]
@@ -166,7 +166,7 @@ class Orders(NamedTuple):
     amount: NDArray[np.float64]
 
 
-def daily_looks(arrivals: NDArray[np.int64], orders: Orders) -> list[Look]:
+def daily_looks(arrivals: NDArray[np.int64], orders: VisitorOrders) -> list[Look]:
     """One for each row of `arrivals`, which holds a day's new visitors: those shown, and those held out."""
     buyer_count = int(orders.buyer.max(initial=-1)) + 1
     held_out = np.zeros(buyer_count, np.bool_)

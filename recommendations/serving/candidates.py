@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from mining.ranking.sources import Source
 from mining.ranking.word_rules import WordRule
-from recommendations.decisions.boosts import Boost
+from recommendations.decisions.boosts import AppliedBoost
 from recommendations.models import Decision
 
 
@@ -44,7 +44,7 @@ class Entry(NamedTuple):
     candidate: Candidate
     product: Any  # None only in a `LeftOut`, if the product is not on sale
     antecedent: tuple[Model, ...] = ()  # the candidate's antecedent, if all of it may be shown
-    boosts: Sequence[Boost] = ()  # only Preview asks for them
+    boosts: Sequence[AppliedBoost] = ()  # only Preview asks for them
 
     @property
     def key(self) -> str:

@@ -11,7 +11,7 @@ from recommendations.host.settings import config
 from recommendations.serving import cache
 from recommendations.serving.cache import Snapshot
 from recommendations.serving.context import Context
-from recommendations.serving.options import Options, Subject
+from recommendations.serving.options import LookupOptions, Subject
 from recommendations.serving.page import Filled, Page
 from recommendations.serving.products import LiveProducts
 from recommendations.serving.purchases import read_purchases
@@ -21,7 +21,9 @@ PAGES_AT_ONCE = 2_000  # bounds a campaign's memory
 UNDER_APPROVE_FIRST = frozenset({Source.RULE, Source.PINNED, Source.REORDER, Source.VIEWED})
 
 
-def compose(subjects: Sequence[Subject], shelves: Sequence[Shelf], options: Options) -> list[list[Filled]]:
+def compose(
+    subjects: Sequence[Subject], shelves: Sequence[Shelf], options: LookupOptions
+) -> list[list[Filled]]:
     """The filled shelves for each subject, all from one run and one state of the decisions.
 
     The query for the products also tells whether this process's snapshot is current. So a warm call is one
@@ -41,7 +43,7 @@ def compose(subjects: Sequence[Subject], shelves: Sequence[Shelf], options: Opti
 
 
 def _compose(
-    snapshot: Snapshot, subjects: Sequence[Subject], shelves: Sequence[Shelf], options: Options
+    snapshot: Snapshot, subjects: Sequence[Subject], shelves: Sequence[Shelf], options: LookupOptions
 ) -> tuple[list[list[Filled]], str | None]:
     """The pages, and the version of the publication that came with their products."""
     approved_only = config().approve_first and not options.with_unapproved

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mining.ranking.catalogue import NewItem
 from recommendations.decisions.index import ActiveDecisions
-from recommendations.serving.options import Options
+from recommendations.serving.options import LookupOptions
 from recommendations.serving.products import LiveProducts
 from recommendations.serving.purchases import NO_PURCHASES, Purchases
 from recommendations.serving.run import LiveRun
@@ -15,7 +15,7 @@ class Context(NamedTuple):
     run: LiveRun
     decisions: ActiveDecisions
     products: LiveProducts
-    options: Options
+    options: LookupOptions
     approved_only: bool  # the shop has APPROVE_FIRST on
     new_items: Mapping[str, NewItem]  # the given products that are newer than the run
     given: Sequence[str]  # the page's product, or the cart's

@@ -20,7 +20,7 @@ from recommendations.host.undocumented import in_cache_block
 from recommendations.serving import wording
 from recommendations.serving.candidates import Entry
 from recommendations.serving.compose import compose
-from recommendations.serving.options import Options, Subject
+from recommendations.serving.options import LookupOptions, Subject
 from recommendations.serving.page import Filled
 from recommendations.serving.shelves import Shelf
 
@@ -89,7 +89,7 @@ def look_up(
     where: Q | None = None,
     **other_options: Any,
 ) -> list[Answer]:
-    """A page of `shelves` for each product or cart. The other keywords are those of `Options`."""
+    """A page of `shelves` for each product or cart. The other keywords are those of `LookupOptions`."""
     lists = list(map(as_list, groups))
     owners = [None] * len(lists) if customers is None else list(customers)
     if len(owners) != len(lists):
@@ -109,7 +109,9 @@ def look_up(
     if category is not None:
         wanted = category if is_several(category) else [category]
         where = categories.within(map(categories.key_of, wanted)) & (where or Q())
-    options = Options(exclude=frozenset(keys), where=where, channel=channels.key_of(channel), **other_options)
+    options = LookupOptions(
+        exclude=frozenset(keys), where=where, channel=channels.key_of(channel), **other_options
+    )
     subjects = [
         Subject(list(cart), owner, [key for key in viewed_keys if key not in cart])
         for cart, owner in zip(carts, owners, strict=True)

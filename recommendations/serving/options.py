@@ -17,7 +17,7 @@ class Subject(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Options:
+class LookupOptions:
     """These hold for every shelf of every page."""
 
     request: HttpRequest | None = None

@@ -10,7 +10,7 @@ from recommendations.host import availability, catalogue, categories, margins
 from recommendations.host.availability import AvailableProducts
 from recommendations.host.settings import config
 from recommendations.models import Publication
-from recommendations.serving.options import Options
+from recommendations.serving.options import LookupOptions
 from recommendations.serving.run import LiveRun
 
 NO_FACTS = Facts()
@@ -19,7 +19,7 @@ NO_FACTS = Facts()
 class LiveProducts:
     """The products of one call to `compose`. Its pages share what has been read."""
 
-    def __init__(self, run: LiveRun, decisions: ActiveDecisions, options: Options, alias: str) -> None:
+    def __init__(self, run: LiveRun, decisions: ActiveDecisions, options: LookupOptions, alias: str) -> None:
         by_category = decisions.needs_categories or options.per_category or options.other_categories
         self._with_categories = bool(by_category and config().category_field)
         margin = margins.margin() if decisions.needs_margin else None

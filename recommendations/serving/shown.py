@@ -27,7 +27,7 @@ class Tag(NamedTuple):
         return same_place and (self.personal or not earlier.personal or not in_cache_block())
 
 
-class Shown:
+class EarlierTags:
     """A page is one template, with all that it includes, rendered for one request."""
 
     def __init__(self, context: Context, request: Any) -> None:

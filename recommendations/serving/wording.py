@@ -48,20 +48,20 @@ PLAIN_REASONS = {
 }
 
 
-class Group(NamedTuple):
+class HeadedGroup(NamedTuple):
     name: str
     heading: str
     entries: list[Entry]
 
 
-def groups_of(filled: Filled) -> list[Group]:
+def groups_of(filled: Filled) -> list[HeadedGroup]:
     """A shelf as it is shown: under its own heading if it has one, or else grouped by source."""
     if filled.shelf.heading and filled.entries:
-        return [Group("related", str(filled.shelf.heading), filled.entries)]
+        return [HeadedGroup("related", str(filled.shelf.heading), filled.entries)]
     return groups(filled.entries)
 
 
-def groups(entries: Sequence[Entry]) -> list[Group]:
+def groups(entries: Sequence[Entry]) -> list[HeadedGroup]:
     """A list by source, each part under a heading that is true of all beneath it."""
     names = ["personal" if each.candidate.is_personal else GROUP_OF_SOURCE[each.source] for each in entries]
     if "inferred" in names:  # that heading is true of bestsellers too, and a short list needs no third one
@@ -69,7 +69,11 @@ def groups(entries: Sequence[Entry]) -> list[Group]:
     members: dict[str, list[Entry]] = {}
     for name, entry in zip(names, entries, strict=True):
         members.setdefault(name, []).append(entry)
-    return [Group(name, _heading(name, members[name]), members[name]) for name in HEADINGS if name in members]
+    return [
+        HeadedGroup(name, _heading(name, members[name]), members[name])
+        for name in HEADINGS
+        if name in members
+    ]
 
 
 def _heading(name: str, entries: Sequence[Entry]) -> str:

@@ -20,12 +20,12 @@ from recommendations.serving import markup
 from recommendations.serving.lookups import Answer, Suggestion, look_up
 from recommendations.serving.placeholder import placeholder
 from recommendations.serving.shelves import LIST_SOURCES, SHELVES, Shelf, shelves_of
-from recommendations.serving.shown import Shown, Tag
+from recommendations.serving.shown import EarlierTags, Tag
 from recommendations.tracking import token
 
 register = template.Library()
 Result = TypeVar("Result")
-Options = dict[str, Any]
+TagOptions = dict[str, Any]
 OPTIONS = frozenset(
     {"exclude", "where", "category", "per_category", "other_categories", "variety", "offset"}
     | {"customer", "viewed", "channel"}
@@ -128,7 +128,7 @@ def also_bought_later(
     """An element that a script fills once the page has loaded. Keywords are the fragment's parameters."""
     with logged("also_bought_later"):
         tag = Tag("also_bought_later", frozenset(), False, {})
-        shown = Shown(context, _request(context)).before(tag)
+        shown = EarlierTags(context, _request(context)).before(tag)
         element = placeholder(
             products, parameters | {"shelf": shelf, "source": source}, shown[:MOST_EXCLUDED]
         )
@@ -177,14 +177,16 @@ def _list_of(sources: str) -> Shelf:
     return SHELVES["also_bought"].narrowed(sources=sources.replace(",", " ").split() or LIST_SOURCES)
 
 
-def _shelf(context: Context, name: str, products: Any, limit: Any, placement: str, options: Options) -> str:
+def _shelf(
+    context: Context, name: str, products: Any, limit: Any, placement: str, options: TagOptions
+) -> str:
     """A tag that is named after its shelf."""
     answer = _look_up(context, name, [SHELVES[name]], products, limit, options)
     return _render_shelf(context, answer, placement or name)
 
 
 def _look_up(
-    context: Context, name: str, wanted: Sequence[Shelf], products: Any, limit: Any, options: Options
+    context: Context, name: str, wanted: Sequence[Shelf], products: Any, limit: Any, options: TagOptions
 ) -> Answer:
     """Look up the shelves of one tag, without what the page's earlier tags have shown."""
     if unknown := options.keys() - OPTIONS:
@@ -199,7 +201,7 @@ def _look_up(
     narrowing = {option: value for option, value in options.items() if option != "exclude"}
     is_personal = not is_guest(customer) or "viewed" in options
     tag = Tag(name, frozenset(catalogue.rolled_up(given)), is_personal, narrowing | {"shelves": wanted})
-    shown = Shown(context, _request(context))
+    shown = EarlierTags(context, _request(context))
     if name in WITHOUT_PRODUCTS:
         given = shown.products_of_the_page()
     [answer] = look_up(

@@ -7,7 +7,7 @@ import numpy as np
 from django.utils import timezone
 
 from recommendations.experiments.results import as_stored
-from recommendations.experiments.statistics import Look, Orders, daily_looks
+from recommendations.experiments.statistics import Look, VisitorOrders, daily_looks
 from recommendations.models import Experiment
 
 NAME = "Synthetic example: generated visitors, with a planted gain of 10%"
@@ -36,7 +36,7 @@ class Traffic:
         day = arrived[buyer] + random.geometric(np.where(again, 0.07, 0.7)) - 1
         amount = random.lognormal(3.2, 0.7, len(buyer)) * np.where(held_out[buyer], 1, 1 + self.larger_orders)
         amount[random.random(len(buyer)) < self.huge_share] *= 100
-        return daily_looks(arrivals, Orders(day, buyer, held_out[buyer] == 1, amount.round(2)))
+        return daily_looks(arrivals, VisitorOrders(day, buyer, held_out[buyer] == 1, amount.round(2)))
 
 
 def load(seed: int) -> None:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from recommendations.experiments.forecast import Forecast
-from recommendations.experiments.statistics import Figures, Look, Orders, Verdict, daily_looks
+from recommendations.experiments.statistics import Figures, Look, Verdict, VisitorOrders, daily_looks
 from shop.synthetic.experiment import Traffic
 
 
@@ -67,7 +67,7 @@ def test_a_few_huge_orders_neither_hide_a_gain_nor_reverse_it():
     held_out = np.arange(2000) >= 1200
     amount = np.random.default_rng(0).lognormal(3, 0.5, 2000)
     amount[-3:] = 1e6
-    orders = Orders(np.zeros(2000, int), np.arange(2000), held_out, amount)
+    orders = VisitorOrders(np.zeros(2000, int), np.arange(2000), held_out, amount)
     (look,) = daily_looks(np.array([[20_000, 20_000]]), orders)
     assert look.held_out.revenue > 3e6
     assert look.verdict is Verdict.BETTER
@@ -75,7 +75,7 @@ def test_a_few_huge_orders_neither_hide_a_gain_nor_reverse_it():
 
 
 def test_a_buyer_counts_once_however_often_they_order():
-    orders = Orders(
+    orders = VisitorOrders(
         np.array([0, 1, 1]), np.array([0, 0, 1]), np.array([0, 0, 1], bool), np.array([2.0, 3, 4])
     )
     first, second = daily_looks(np.array([[5, 6], [1, 2]]), orders)
