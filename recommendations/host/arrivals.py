@@ -12,6 +12,7 @@ from recommendations.host.catalogue import without_variants
 from recommendations.host.keys import key_field
 from recommendations.host.paths import field_at, own_fields
 from recommendations.host.settings import config
+from recommendations.models.totals import shop_day
 
 NEW_FOR = timedelta(days=60)
 MOST_NEW = 200
@@ -27,7 +28,7 @@ def newest_products() -> list[str]:
     model = config().product_class
     if path := _added_field():
         now = timezone.now()
-        today = now if isinstance(field_at(model, path), DateTimeField) else now.date()
+        today = now if isinstance(field_at(model, path), DateTimeField) else shop_day(now)
         recent = _keys().filter(**{f"{path}__range": (today - NEW_FOR, today)})
         return list(map(str, recent.order_by(f"-{path}", "-pk")[:MOST_NEW]))
     if not isinstance(key_field(), IntegerField):
