@@ -205,7 +205,9 @@ class TestTranslation(Host):
         (tmp_path / "alsobought").symlink_to(recommendations.__path__[0])
         (tmp_path / "locale").mkdir()
         monkeypatch.chdir(tmp_path)
-        call_command("makemessages", "--locale=de", "--symlinks", "--no-wrap", verbosity=0)
+        # Without --ignore, makemessages would write into the app's own catalogue.
+        options = "--locale=de", "--symlinks", "--ignore=alsobought/locale", "--no-wrap"
+        call_command("makemessages", *options, verbosity=0)
         messages = tmp_path / "locale/de/LC_MESSAGES/django.po"
         # Mark every string that was found, so that one which was not stands out.
         marked = re.sub(r'msgid "(.+)"\nmsgstr ""', r'msgid "\1"\nmsgstr "«\1»"', messages.read_text())
