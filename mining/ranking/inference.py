@@ -67,16 +67,20 @@ def _find_partners(summary: Summary, product: Product, channel: str | None) -> P
         one_sale = 1 / max(summary.order_count, 1)
         chances *= (summary.popularity_in(channel)[items] + one_sale) / (summary.popularity[items] + one_sale)
 
+    is_bestseller = np.isin(items, summary.bestsellers_in(channel)[:BESTSELLERS])
+    is_inferred = evidence > np.where(is_bestseller, np.log(CLEAR_EVIDENCE), 0)
+
     alike = _most_alike(values, summary.tie_breakers[items])
     if isinstance(product, NewItem) or not summary.has_enough_buyers[product]:
         inherited = np.flatnonzero(np.isin(items, _inherited(summary, product))).tolist()
         promoted = list(dict.fromkeys([*alike[:1], *inherited, *alike[1:]]))
-        _promote(chances, promoted, PLACES_ON_A_NEW_PAGE)
+        # The likeliest of the others is not moved down, unless it is there only as a bestseller.
+        others = np.delete(np.arange(len(items)), promoted)
+        first = int(len(others) > 0 and is_inferred[others[chances[others].argmax()]])
+        _promote(chances, promoted, tuple(first + place for place in PLACES_ON_A_NEW_PAGE))
     else:
         promoted = alike[: len(PLACES_ON_A_PAGE)]
         _promote(chances, promoted, PLACES_ON_A_PAGE)
-    is_bestseller = np.isin(items, summary.bestsellers_in(channel)[:BESTSELLERS])
-    is_inferred = evidence > np.where(is_bestseller, np.log(CLEAR_EVIDENCE), 0)
     is_inferred[promoted] = True
 
     best = highest(chances * (is_inferred | is_bestseller), MOST_PARTNERS)
@@ -109,5 +113,7 @@ def _promote(chances: Floats, columns: list[int], places: tuple[int, ...]) -> No
     """Raise the chances of these candidates as far as it takes to give them these places."""
     others = np.sort(np.delete(chances, columns))[::-1]
     for promoted, (column, place) in enumerate(zip(columns, places, strict=False)):
-        to_beat = others[place - promoted :].max(initial=0)
-        chances[column] = max(chances[column], to_beat * (1.01 - promoted / 1000))
+        # It goes between two of the others, and a little below any that was put there before it.
+        below = others[place - promoted :].max(initial=0)
+        above = others[: place - promoted].min(initial=1.01 * below)
+        chances[column] = max(chances[column], above - (above - below) * (promoted + 1) / 10)
