@@ -47,14 +47,15 @@ class Catalogue:
     def items(self) -> list[Any]:
         return list(dict.fromkeys([*self.names, *self.categories, *self.prices]))
 
-    def coded(self, items: Sequence[Any]) -> CodedCatalogue:
+    def coded(self, items: Sequence[Any], likeness: Likeness | None) -> CodedCatalogue:
         """An item's code is its place in `items`."""
         place_of = {item: place for place, item in enumerate(self.items)}
         places = np.array([place_of.get(item, len(place_of)) for item in items], np.int32)
         categories = Categories.of(items, self.categories)
-        return CodedCatalogue(categories, self._likeness(items), self._prices(items), places)
+        return CodedCatalogue(categories, likeness, self._prices(items), places)
 
-    def _likeness(self, items: Sequence[Any]) -> Likeness | None:
+    def likeness(self, items: Sequence[Any]) -> Likeness | None:
+        """None if no item has a name."""
         texts = [self.names.get(item) or "" for item in items]
         for item, text in zip(items, texts, strict=True):
             if not isinstance(text, str):

@@ -28,6 +28,7 @@ from mining.ranking.transactions import Transactions
 from mining.ranking.weights import Tuning
 from mining.ranking.word_search import find_word_rules
 from mining.search.ranked import check_lines
+from mining.text import Likeness
 from mining.text.neighbours import with_neighbours
 from mining.validation import whole_number
 
@@ -91,14 +92,20 @@ class Plan:
         return [Miner(evidence, self.sales, self.criteria, self.options) for evidence in kinds]
 
 
-def prepare_catalogue(catalogue: AnyCatalogue, items: Sequence[Any], options: Options) -> CodedCatalogue:
-    """Read the names and find the alike ones. `tune` and `make_plan` can share the result."""
+def prepare_catalogue(
+    catalogue: AnyCatalogue, items: Sequence[Any], options: Options, likeness: Likeness | None = None
+) -> CodedCatalogue:
+    """Read the names and find the alike ones. `tune` and `make_plan` can share the result.
+
+    `likeness` saves that work, if an earlier fit found it for the same names.
+    """
     if isinstance(catalogue, CodedCatalogue):
         return catalogue
     if not isinstance(catalogue, Catalogue):
         catalogue = Catalogue(categories=catalogue or {})
-    coded = catalogue.coded(items)
-    return coded._replace(likeness=coded.likeness and with_neighbours(coded.likeness, options.threads))
+    if likeness is None and (likeness := catalogue.likeness(items)):
+        likeness = with_neighbours(likeness, options.threads)
+    return catalogue.coded(items, likeness)
 
 
 def make_plan(

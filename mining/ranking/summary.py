@@ -75,7 +75,8 @@ class Summary:
     @classmethod
     def of_catalogue(cls, items: Sequence[Any], catalogue: Catalogue) -> Self:
         """For a shop with no orders, or before its first fit. An item's code is its place in `items`."""
-        return cls.of_counts(np.zeros(len(items)), 0).with_catalogue(catalogue.coded(items))
+        coded = catalogue.coded(items, catalogue.likeness(items))
+        return cls.of_counts(np.zeros(len(items)), 0).with_catalogue(coded)
 
     def with_catalogue(self, catalogue: CodedCatalogue) -> Self:
         names, starts, codes = catalogue.categories

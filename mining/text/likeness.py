@@ -6,13 +6,14 @@ each word of the vocabulary, and not for each product.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mining.spans import spans
 from mining.text.reading import keys_of_pairs, read_texts
 from mining.text.sparse import Floats, SparseRows
 from mining.text.tokens import letter_grams
@@ -95,6 +96,21 @@ class Likeness:
 
     def __len__(self) -> int:
         return self.words.row_count
+
+    def reordered(self, order: NDArray[np.intp]) -> Self:
+        """The same catalogue, in which product `order[n]` has the code `n`. `order` holds each code once."""
+        codes, scores = self.neighbour_codes, self.neighbour_scores
+        new_code = np.append(order.argsort(), -1).astype(np.int32)  # the padding, -1, stays
+        return replace(
+            self,
+            words=self.words.take(order),
+            word_places=self.word_places[spans(self.words.starts, order)[0]],
+            pairs=self.pairs.take(order),
+            term_norms=self.term_norms[order],
+            gram_norms=self.gram_norms[order],
+            neighbour_codes=None if codes is None else new_code[codes[order]],
+            neighbour_scores=None if scores is None else scores[order],
+        )
 
     @cached_property
     def vocabulary(self) -> list[str]:

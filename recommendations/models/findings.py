@@ -41,6 +41,7 @@ class Findings:
     forced: bool = False  # whether someone asked for it, with "Mine now" or --force
     base: int | None = None  # the run whose rows it shares, where a product's rules are the same
     waiting_orders: int = 0  # new or changed, and left for a later run because they are so few
+    names_digest: str = ""  # of the version, and of each product's key and text
     shop_digest: str = ""  # of the version, the settings and the catalogue
     checksum: int = 0  # of its rules' counts
     written_rules: int = 0

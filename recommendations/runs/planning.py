@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
@@ -15,6 +16,7 @@ from mining.ranking.fit import Plan, make_plan, prepare_catalogue
 from mining.ranking.options import Options
 from mining.ranking.tuning import tune
 from mining.ranking.weights import Tuning
+from mining.text import Likeness
 from recommendations import store
 from recommendations.host.batches import Batch, Orders
 from recommendations.host.texts import catalogue_of
@@ -65,7 +67,11 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options) -> Prepa
         return None
 
     with work.phase(Phase.TUNE):
-        coded = prepare_catalogue(catalogue, baskets.items, options)
+        names = sorted((key, catalogue.names.get(key)) for key in baskets.items)
+        run.note(names_digest=sha256(json.dumps([run.findings.version, names]).encode()).hexdigest())
+        coded = prepare_catalogue(
+            catalogue, baskets.items, options, _known_likeness(run, live, baskets.items)
+        )
         last = MiningRun.stored().filter(state__in=MiningRun.KEPT).first()
         keeps_tuning = last is not None and _tuning_holds(last, run, now)
         if last and keeps_tuning:
@@ -103,6 +109,17 @@ def _ends_unchanged(run: MiningRun, now: datetime, waiting: int) -> bool:
         run.finish(State.UNCHANGED)
     logger.info("Run %s found no change since run %s.", run.pk, last.pk)
     return True
+
+
+def _known_likeness(run: MiningRun, live: MiningRun | None, keys: Sequence[str]) -> Likeness | None:
+    """The live run's, if no name has changed since. Comparing the names can be most of a run's work."""
+    if live is None or live.findings.names_digest != run.findings.names_digest:
+        return None
+    with suppress(store.RulesGone):  # this run has stalled, and later ones have retired the live one
+        stored = store.load(live.pk)
+        if likeness := stored.summary.likeness:  # a damaged summary has none
+            return likeness.reordered(np.array([stored.codes[key] for key in keys], np.intp))
+    return None
 
 
 def _tuning_holds(last: MiningRun, run: MiningRun, now: datetime) -> bool:

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from mining.text import Likeness
 from recommendations import store
 from recommendations.host.checks import check_settings
 from recommendations.host.texts import catalogue_of
@@ -33,6 +34,32 @@ def test_a_new_product_is_on_other_pages_from_the_next_run(place_orders):
     (premium,) = add("Sencha premium")
     assert mine().state == "live"
     assert suggest(sencha, 1)[0].product == premium
+
+
+def test_names_stay_with_their_products_when_sales_or_names_change(place_orders):
+    names = ["Sencha green tea", "Green tea cup", "Garden hose", "Garden hose reel", "Cat litter"]
+    add(*names)
+
+    def assert_likeness_is_right():
+        run = store.live()
+        texts = [Product.objects.get(pk=key).name for key in run.keys]
+        stored, fresh = run.summary.likeness, Likeness.of(texts)
+        for code in range(len(texts)):
+            assert stored.scores(code) == pytest.approx(fresh.scores(code), abs=1e-5)
+            assert stored.nearest(code)[0].tolist() == fresh.nearest(code)[0].tolist()
+            own = slice(*stored.words.starts[code : code + 2])
+            words = zip(stored.word_places[own], stored.words.columns[own], strict=True)
+            assert [stored.vocabulary[word] for _, word in sorted(words)] == texts[code].lower().split()
+
+    mine()
+    before = store.live().keys
+    place_orders([["Cat litter"]] * 5 + [["Garden hose"]] * 3)
+    mine()
+    assert store.live().keys != before
+    assert_likeness_is_right()
+    Product.objects.filter(name="Cat litter").update(name="Hose clip")
+    mine()
+    assert_likeness_is_right()
 
 
 def test_the_name_is_read_with_no_setting(db, configure, django_assert_num_queries):
