@@ -95,6 +95,10 @@ def make():
     decisions.hide(product("jam"))
     decisions.pin(product("bread"), product("honey"), 2, starts_at=datetime(2020, 1, 1, tzinfo=UTC))
     decisions.pin(product("soap"), product("mug"), ends_at=datetime(2020, 1, 1, tzinfo=UTC))
+    december = {"starts_at": datetime(2020, 12, 1, tzinfo=UTC), "ends_at": datetime(2020, 12, 25, tzinfo=UTC)}
+    decisions.boost(product("mug"), 2, yearly=True, channel="DE", **december)
+    decisions.boost_category("b", 0.5, by="merchant")
+    decisions.pin_category("t", product("towel"), channel="DE")
     for source in ("rule", "pinned", "popular"):
         totals = {"impressions": 120, "clicks": 9, "purchases": 2, "revenue": "7.98"}
         DailyTotal.objects.create(day=date(2026, 1, 1), placement="product", source=source, **totals)
