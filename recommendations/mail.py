@@ -8,6 +8,7 @@ from recommendations.experiments.assignment import Group, group_of_order
 from recommendations.host.addresses import api_address
 from recommendations.host.keys import as_list
 from recommendations.host.settings import config
+from recommendations.serving.lookups import optional_list
 from recommendations.serving.markup import template
 from recommendations.serving.wording import groups
 from recommendations.suggestions import Source, Suggestion, suggest
@@ -51,6 +52,6 @@ def suggest_for_order(order: Any, products: Any, limit: int = 4, **options: Any)
     """As `suggest`, for the experiment group of whoever placed the order, whose request is long gone."""
     group = group_of_order(order)
     if group is Group.BESTSELLERS:
-        exclude = [*as_list(products), *as_list(options.get("exclude", ()))]
+        exclude = [*as_list(products), *optional_list(options.get("exclude"))]
         products, options = [], options | {"exclude": exclude, "customer": None, "sources": [Source.POPULAR]}
     return [] if group is Group.NOTHING else suggest(products, limit, **options)

@@ -98,11 +98,11 @@ def look_up(
 
     # What `{% cache %}` stores for everyone must show nothing of one shopper.
     owners = [None if is_guest(owner) or others_could_see(owner) else owner for owner in owners]
-    seen = _optional(viewed)[:RECENT_PRODUCTS]
+    seen = optional_list(viewed)[:RECENT_PRODUCTS]
     seen = [] if seen and in_cache_block() else seen
 
     keys = iter(
-        catalogue.rolled_up([*(each for group in lists for each in group), *seen, *_optional(exclude)])
+        catalogue.rolled_up([*(each for group in lists for each in group), *seen, *optional_list(exclude)])
     )
     carts = [{next(keys): product for product in group} for group in lists]
     viewed_keys = list(dict.fromkeys(islice(keys, len(seen))))
@@ -120,7 +120,7 @@ def look_up(
     return [Answer(page, cart, options.channel) for page, cart in zip(pages, carts, strict=True)]
 
 
-def _optional(products: Any) -> list[Any]:
+def optional_list(products: Any) -> list[Any]:
     """A template gives empty text for a variable that the page lacks."""
     return [] if products is None or products == "" else as_list(products)
 

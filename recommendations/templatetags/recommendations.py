@@ -198,7 +198,8 @@ def _look_up(
     limit = None if limit is None or limit == "" else int(limit)
 
     given, customer = as_list(products), options.pop("customer", None)
-    narrowing = {option: value for option, value in options.items() if option != "exclude"}
+    # Tags that differ only in these show one list, so that `offset` does not skip what was shown twice.
+    narrowing = {option: value for option, value in options.items() if option not in ("exclude", "offset")}
     is_personal = not is_guest(customer) or "viewed" in options
     tag = Tag(name, frozenset(catalogue.rolled_up(given)), is_personal, narrowing | {"shelves": wanted})
     shown = EarlierTags(context, _request(context))

@@ -103,6 +103,7 @@ def test_the_holdout_groups_email(order, send_thanks, holdout):
     text, _ = send_thanks(order)
     assert ("Popular in the shop\n\nbutter" in text) == ("https:" in text) == (holdout == "bestsellers")
     assert not re.search("also bought|\ntea\n", text)
+    assert bool(mail.suggest_for_order(order, order.lines.all(), exclude=None)) == (holdout == "bestsellers")
     lifecycle.stop(experiment)
     assert "also bought" in send_thanks(order)[0]
 

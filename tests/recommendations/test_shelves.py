@@ -218,6 +218,8 @@ def test_the_pages_of_a_list_hold_each_product_once(place_orders, client, size):
     assert suggest(given, size, offset=8 - 8 % size)[8 % size].source == "pinned"
     second = client.get(API, {"product": given.pk, "limit": size, "offset": size}).json()["results"]
     assert [each["product"]["name"] for each in second] == pages[1]
+    both = f"{{% also_bought it limit={size} %}}{{% also_bought it limit={size} offset={size} %}}"
+    assert sorted(cards(render(both, given))) == sorted(pages[0] + pages[1])
 
 
 def by_channel(request, channel):
