@@ -12,7 +12,7 @@ from django.test import Client
 from recommendations import decisions, mail
 from recommendations.experiments import lifecycle
 from recommendations.models import Experiment
-from recommendations.suggestions import bundle, buy_again, for_you, suggest, suggest_many
+from recommendations.suggestions import bundle, buy_again, for_you, shelves, similar, suggest, suggest_many
 from recommendations.tracking import record_purchase, token
 from shop.models import Order, Product
 
@@ -39,6 +39,8 @@ def calls() -> Calls:
     for name, address in addresses(sellers, customer).items():
         yield name, partial(get, client, address)
     yield from tracking(best, client)
+    decisions.boost_category(sellers[3].category, 2)
+    yield "`suggest`, with a category boosted", partial(suggest, best)
     decisions.block_categories(best.category, sellers[1].category)
     decisions.hide_category(sellers[2].category)
     yield "`suggest`, with categories blocked and hidden", partial(suggest, best)
@@ -67,6 +69,10 @@ def python(sellers: list[Product], customers: list[User]) -> Calls:
         "`suggest`, `per_category`": partial(suggest, best, per_category=1),
         "`suggest`, `other_categories`": partial(suggest, best, other_categories=True),
         "`suggest`, the customer with most orders": partial(suggest, best, customer=customer),
+        "`similar`": partial(similar, best),
+        "`similar`, a new product": partial(similar, unsold),
+        "`shelves`, a product page": partial(shelves, "product", best),
+        "`for_you`, ten viewed products": partial(for_you, None, viewed=sellers[:10]),
         "`bundle`": partial(bundle, best),
         "`for_you`": partial(for_you, customer),
         "`buy_again`": partial(buy_again, customer),
@@ -81,7 +87,12 @@ def tags(product: Product, customer: User) -> Calls:
         "also_bought it customer=user",
         "bought_together it",
         "get_also_bought it as found",
+        "similar it",
+        'shelves "product" it',
+        'shelves "home" customer=user',
         "bestsellers",
+        "trending",
+        "new_arrivals",
         "for_you user",
         "buy_again user",
         "also_bought_later it",
@@ -98,6 +109,9 @@ def addresses(sellers: list[Product], customer: User) -> dict[str, str]:
         "API: product, price limit": f"{API}/?product={best.pk}&max_price=10",
         "API: cart of 20": f"{API}/?{keys}",
         "API: batch of 20": f"{API}/batch/?{keys}",
+        "API: similar": f"{API}/similar/?product={best.pk}",
+        "API: a product page's shelves": f"{API}/shelves/?page=product&product={best.pk}",
+        "API: staff Preview": f"/api/preview/?page=product&product={best.pk}",
         "API: bundle": f"{API}/bundle/?product={best.pk}",
         "API: a category's bestsellers": f"{API}/?category={best.category}",
         "API: fragment of two shelves": f"{API}/fragment/?product={best.pk}&shelf=also_bought&shelf=for_you",
@@ -114,12 +128,12 @@ def addresses(sellers: list[Product], customer: User) -> dict[str, str]:
         "admin: overview": f"{ADMIN}/miningrun/",
         "admin: rules": f"{ADMIN}/rule/",
         "admin: rules, searched and sorted": f"{ADMIN}/rule/?q=product+17&order=-lift",
-        "admin: category rules": f"{ADMIN}/rule/categories/",
+        "admin: rules between words": f"{ADMIN}/rule/categories/",
         "admin: approval queue": f"{ADMIN}/rule/queue/",
-        "admin: preview": f"{ADMIN}/rule/preview/?products={best.pk}",
+        "admin: preview": f"{ADMIN}/rule/preview/?page=product&products={best.pk}",
         "admin: preview as a customer": f"{ADMIN}/rule/preview/?products={best.pk}&customer={customer.pk}",
         "admin: pictures": f"{ADMIN}/rule/pictures/?product={best.pk}",
-        "admin: pins": f"{ADMIN}/pin/",
+        "admin: decisions": f"{ADMIN}/decision/",
         "floor: Django's own list of products": "/admin/shop/product/",
     }
 

@@ -86,6 +86,8 @@ def library(file: Path) -> Timings:
         Recommender.fit(known, categories),
         known.select(known.customers == known.customers.max()),
     )
+    names = dict(zip(frame["sku"], frame["name"], strict=True))
+    named = Recommender.fit(baskets, names=names)
     matrix = csr_matrix((np.ones(len(baskets.codes), bool), baskets.codes, baskets.starts))
     one_hot, cart = pd.DataFrame(matrix[:, :200].toarray()), baskets.items[:3]
     columns = [rules.count, rules.support, rules.confidence, rules.lift, rules.conviction]
@@ -110,6 +112,8 @@ def library(file: Path) -> Timings:
         ],
         "`Recommender.fit`": lambda: Recommender.fit(baskets),
         "`Recommender.fit`, customers and categories": lambda: Recommender.fit(known, categories),
+        "`Recommender.fit`, names": lambda: Recommender.fit(baskets, names=names),
+        "`Recommender.similar`": lambda: named.similar(cart[0]),
         "`recommend`": lambda: fitted.recommend(cart),
         "`recommend`, with a history": lambda: personal.recommend(cart, history=history),
         "`Recommender.bundle`": lambda: fitted.bundle(cart[0]),
@@ -129,6 +133,7 @@ def commands(file: Path) -> Timings:
         "`alsobought rules --format json`": ["-m", "mining", "rules", file, *search, "--format", "json"],
         "`alsobought itemsets --format csv`": ["-m", "mining", "itemsets", file, *search, "--format", "csv"],
         "`alsobought recommend`": ["-m", "mining", "recommend", file, "Synthetic product 1"],
+        "`alsobought similar`": ["-m", "mining", "similar", file, "Synthetic product 1"],
         "`alsobought report`": ["-m", "mining", "report", file],
         "`alsobought evaluate`": ["-m", "mining", "evaluate", file],
         "floor: a script that imports numba and reads with pandas": [
