@@ -16,6 +16,11 @@ from tests.recommendations.experiments.conftest import open_page
 UPDATE, FETCH = (f"wagtailcache.cache.{name}CacheMiddleware" for name in ("Update", "FetchFrom"))
 
 
+def needs_wagtail_cache():
+    """Its release 3.0 does not import on Django 6.1."""
+    pytest.importorskip("wagtailcache.cache", exc_type=ImportError)
+
+
 @pytest.fixture(autouse=True)
 def products(place_orders):
     place_orders([["tea", "honey"]] * 12)
@@ -37,13 +42,14 @@ def products(place_orders):
 def address(request, settings):
     """A page with shelves, behind one of the caches."""
     *others, ours = settings.MIDDLEWARE
-    if request.param.startswith("/"):
-        return request.param
     if request.param.endswith(".html"):
         page = create_page("Shelves", request.param, "en")
         if request.param == "in_plugin.html":
             add_plugin(page.get_placeholders("en").get(), "ShelvesPlugin", "en")
         return page.get_absolute_url("en")
+    needs_wagtail_cache()
+    if request.param.startswith("/"):
+        return request.param
     last = [FETCH, ours] if request.param == "our middleware last" else [ours, FETCH]
     settings.MIDDLEWARE = [UPDATE, *others, *last]
     return "/plain/"
@@ -91,6 +97,7 @@ def test_consent_is_seen_although_wagtail_cache_removes_cookies(address, client,
 
 
 def test_an_email_link_keeps_the_parameters_that_wagtail_cache_removes(products, client, settings):
+    needs_wagtail_cache()
     settings.MIDDLEWARE = [UPDATE, *settings.MIDDLEWARE, FETCH]
     link = mail.link(suggest(products["tea"])[0], "http://testserver")
     assert client.get(link, {"utm_source": "news"})["Location"].endswith("?utm_source=news")

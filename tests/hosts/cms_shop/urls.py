@@ -1,7 +1,8 @@
+from contextlib import suppress
+
 from django.shortcuts import render
 from django.template.response import TemplateResponse
 from django.urls import include, path
-from wagtailcache.cache import cache_page
 
 
 def shelves(request):
@@ -15,8 +16,13 @@ def shelves_rendered_later(request):
 
 urlpatterns = [
     path("plain/", shelves_rendered_later),
-    path("decorated/", cache_page(shelves)),
-    path("decorated-later/", cache_page(shelves_rendered_later)),
     path("", include("shop.urls")),
     path("cms/", include("cms.urls")),
 ]
+with suppress(ImportError):  # the tests that need wagtail-cache then skip themselves
+    from wagtailcache.cache import cache_page
+
+    urlpatterns += [
+        path("decorated/", cache_page(shelves)),
+        path("decorated-later/", cache_page(shelves_rendered_later)),
+    ]

@@ -4,6 +4,7 @@ from itertools import count
 import pytest
 
 from tests.hosts.uuid_shop.models import Line, Order, Product, Variant
+from tests.recommendations.conftest import forget_products  # noqa: F401
 
 
 class Store:
