@@ -90,13 +90,14 @@ class TestUuidShop(AnyShop):
         assert mine().order_count == len(BASKETS)
         assert names(products["tea"]) == ["honey", "mug", "lemon"]
 
-    def test_a_new_product_gets_the_partner_and_the_bestseller_of_its_category(self, store):
+    def test_a_new_product_gets_the_bestsellers_of_its_category(self, store):
         products = store.place(BASKETS)
         fruit = Category.objects.create()
         Product.objects.filter(pk=products["lemon"].pk).update(category=fruit)
         mine()
         lime = Product.objects.create(title="lime", category=fruit)
-        assert names(lime, limit=2, sources=["inferred"]) == ["tea", "lemon"]
+        # Fruit sells with tea. Whether that is beyond chance depends on the orders' random keys.
+        assert names(lime, sources=["inferred"], exclude=products["tea"]) == ["lemon"]
 
     @pytest.mark.parametrize(
         "available", [distinct, distinct_on, aggregated, subquery, deferred, own_table, proxy, union]
