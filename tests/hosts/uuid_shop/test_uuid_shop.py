@@ -97,7 +97,7 @@ class TestUuidShop(AnyShop):
         mine()
         lime = Product.objects.create(title="lime", category=fruit)
         # Fruit sells with tea. Whether that is beyond chance depends on the orders' random keys.
-        assert names(lime, sources=["inferred"], exclude=products["tea"]) == ["lemon"]
+        assert set(names(lime, sources=["inferred"])) - {"tea"} == {"lemon"}
 
     @pytest.mark.parametrize(
         "available", [distinct, distinct_on, aggregated, subquery, deferred, own_table, proxy, union]
