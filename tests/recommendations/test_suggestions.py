@@ -225,7 +225,8 @@ class TestQueries:
     @pytest.mark.parametrize("size", [2, 40])
     def test_a_batch_takes_as_many_at_any_size(self, products, size, django_assert_num_queries):
         cache.forget()
-        for queries in (5, 1):
+        # PostgreSQL's driver reads the run's summary in binary, which Django does not count.
+        for queries in (4 if connection.vendor == "postgresql" else 5, 1):
             with django_assert_num_queries(queries):
                 assert all(suggest_many(products[:size]))
 
