@@ -198,9 +198,15 @@ def test_back_after_signing_out_shows_nothing_of_the_customer(browser, ann, clie
         assert "coffee" in page.content()
         page.goto(f"{live_server.url}/orders/")
         page.get_by_role("button", name="Sign out").click()
-        page.get_by_role("link", name="Sign in").wait_for()
-        page.evaluate("history.go(-2)")
-        wait_until(lambda: page.wait_for_timeout(50) or page.url.endswith("/own/"))
+        page.wait_for_url(f"{live_server.url}/")
+        expect(page.get_by_role("link", name="Sign in")).to_be_visible()
+
+        # As the Back button's menu does. A script in the page could be cut off by its own navigation.
+        devtools = page.context.new_cdp_session(page)
+        history = devtools.send("Page.getNavigationHistory")["entries"]
+        [earlier] = [entry["id"] for entry in history if entry["url"].endswith("/own/")]
+        with page.expect_event("framenavigated"):
+            devtools.send("Page.navigateToHistoryEntry", {"entryId": earlier})
         expect(page.locator("body")).to_have_text("Shelf:")
 
 
