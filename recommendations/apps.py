@@ -9,6 +9,7 @@ class RecommendationsConfig(AppConfig):
     default_auto_field = "django.db.models.BigAutoField"
 
     def ready(self) -> None:
+        from recommendations.host import cache_blocks, undocumented
         from recommendations.host.checks import check_settings
         from recommendations.host.privacy import check_middleware
         from recommendations.serving.shelves import check_pages
@@ -16,3 +17,4 @@ class RecommendationsConfig(AppConfig):
         register(check_settings, "recommendations")
         register(check_middleware, "recommendations")
         register(check_pages, "recommendations")
+        undocumented.wrap_cache_tag(cache_blocks.rendering)

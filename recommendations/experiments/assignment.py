@@ -16,10 +16,10 @@ from django.utils import timezone
 
 from recommendations.experiments.beacon import add_beacon
 from recommendations.host import privacy, visitors
+from recommendations.host.cache_blocks import in_cache_block
 from recommendations.host.guards import contained
 from recommendations.host.orders import order_key
 from recommendations.host.settings import config
-from recommendations.host.undocumented import in_cache_block
 from recommendations.models import Experiment, Visitor, VisitorOrder
 from recommendations.models.experiments import Group
 from recommendations.models.totals import shop_day

@@ -12,8 +12,6 @@ from typing import ParamSpec, TypeVar
 from django.conf import settings
 from django.db import connections, transaction
 
-from recommendations.host.undocumented import cache_blocks, callers_cache_blocks
-
 logger = logging.getLogger("recommendations.guards")  # the name that the manual gives
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -51,7 +49,6 @@ def outside_event_loop(function: Callable[Arguments, Result]) -> Callable[Argume
             pass
         else:
             context = copy_context()
-            context.run(callers_cache_blocks.set, cache_blocks())
             with ThreadPoolExecutor(1) as thread:
                 try:
                     return thread.submit(context.run, lambda: function(*arguments, **options)).result()

@@ -1,23 +1,18 @@
 """Keep an answer that depends on the visitor out of caches, without the caller having to do anything."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from inspect import signature
 from typing import Any
-from uuid import UUID
 
 from django.conf import settings
 from django.core.checks import Error
-from django.db.models import Model
 from django.http import HttpRequest, HttpResponseBase
-from django.template import Context, Variable, VariableDoesNotExist
-from django.template.base import FilterExpression
 from django.utils.cache import patch_vary_headers
 
-from recommendations.host.paths import field_at, own_fields
 from recommendations.host.settings import config
-from recommendations.host.undocumented import cache_blocks, django_request, skip_page_cache
+from recommendations.host.undocumented import django_request, skip_page_cache
 
 MIDDLEWARE = "recommendations.middleware.RecommendationsMiddleware"
 # Proxies and CDNs obey these before Cache-Control, or in its place.
@@ -32,70 +27,41 @@ PROXY_HEADERS = (
 current_request = ContextVar[HttpRequest | None]("current_request", default=None)  # set by the middleware
 
 
-def keep_private(request: HttpRequest | None = None, *, personal: bool = False) -> None:
+def keep_private(request: HttpRequest | None = None, shoppers: Sequence[Any] = ()) -> None:
     """The response depends on who asked, so no shared cache may store it.
 
-    A `personal` response shows a customer's purchases. The browser must not keep it either, or the Back
-    button would show it to the next person after the customer has signed out.
+    `shoppers` are those whose own lists it may show: customers, and None for a guest who has viewed products.
     """
-    for each in filter(None, (django_request(request), current_request.get())):
-        vars(each)["alsobought_personal"] = personal or vars(each).get("alsobought_personal", False)
+    for each in _requests(request):
+        vars(each).setdefault("alsobought_shoppers", []).extend(shoppers)
         skip_page_cache(each)
 
 
+def shoppers_served(request: HttpRequest | None = None) -> list[Any]:
+    """All the `shoppers` that `keep_private` has been given during this request."""
+    return [shopper for each in _requests(request) for shopper in vars(each).get("alsobought_shoppers", ())]
+
+
+def _requests(given: HttpRequest | None) -> set[HttpRequest]:
+    """The caller's request and the middleware's. Either may be missing, and they are usually the same."""
+    return set(filter(None, (django_request(given), current_request.get())))
+
+
 def is_private(request: HttpRequest) -> bool:
-    return hasattr(request, "alsobought_personal")
+    return hasattr(request, "alsobought_shoppers")
 
 
 def restrict_caching(request: HttpRequest, response: HttpResponseBase) -> None:
     """If the response was kept private, replace whatever the view said about caching it."""
     if not is_private(request):
         return
-    no_store = vars(request)["alsobought_personal"] or "no-store" in response.get("Cache-Control", "")
+    # A browser that kept a customer's purchases would show them to the next person who presses Back.
+    has_purchases = any(shopper is not None for shopper in shoppers_served(request))
+    no_store = has_purchases or "no-store" in response.get("Cache-Control", "")
     response["Cache-Control"] = "private, no-cache, no-store" if no_store else "private, no-cache"
     patch_vary_headers(response, ["Cookie"])
     for header in PROXY_HEADERS:
         del response[header]
-
-
-def others_could_see(customer: Any) -> bool:
-    """Whether a `{% cache %}` block that is not keyed by this customer will store what is being rendered."""
-    return not all(
-        any(customer == each for variable in block.vary_on for each in _identified(variable, block.context))
-        for block in cache_blocks()
-    )
-
-
-def _identified(variable: FilterExpression, context: Context) -> Iterator[Any]:
-    """Whom a part of a cache key stands for. `user.pk` stands for the user and for the user's key.
-
-    A bare number stands for nobody, because a page number or a product's key may equal a customer's key.
-    """
-    if variable.filters or not isinstance(variable.var, Variable):
-        return
-    value = variable.resolve(context)
-    if isinstance(value, Model | UUID) or (isinstance(value, str) and not value.isdigit()):
-        yield value
-    path, _, name = str(variable.var).rpartition(".")
-    with suppress(VariableDoesNotExist):
-        owner = Variable(path).resolve(context) if path else None
-        if isinstance(owner, Model) and name in _unique_names(owner):
-            yield owner
-            if isinstance(owner, _customer_model()):
-                yield value
-
-
-def _customer_model() -> Any:
-    """The model that CUSTOMER_FIELD leads to, or whose field it is."""
-    if not (path := config().customer_field):
-        return ()
-    column = field_at(config().line_class, path)
-    return column.related_model or column.model
-
-
-def _unique_names(instance: Model) -> set[str]:
-    fields = own_fields(instance._meta.model)
-    return {"pk", "get_username", *(field.name for field in fields if field.unique)}
 
 
 def has_middleware() -> bool:

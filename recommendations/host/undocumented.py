@@ -1,28 +1,29 @@
 """What Django and other packages have no documented way to do. Each is tested through what it protects."""
 
 import inspect
-from collections.abc import Sequence
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from copy import copy
 from types import FrameType
 from typing import Any, NamedTuple
 
 from django.apps import apps
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.template import Context
+from django.template import Context, Variable
 from django.template.base import FilterExpression
 from django.template.response import SimpleTemplateResponse
 from django.templatetags.cache import CacheNode
 from django.utils import decorators
 
+_render_cache_tag = CacheNode.render
+
 
 class CacheBlock(NamedTuple):
+    """A `{% cache %}` block that is being rendered."""
+
     vary_on: Sequence[FilterExpression]  # the variables in its key
     context: Context
-
-
-# For a thread that works for a template, and so does not have the template on its own call stack.
-callers_cache_blocks = ContextVar[Sequence[CacheBlock]]("callers_cache_blocks", default=())
 
 
 def django_request(request: Any) -> Any:
@@ -70,16 +71,21 @@ def _skip_django_cms_caches(request: HttpRequest, stack: list[FrameType]) -> Non
             frame.f_locals["placeholder"].cache_placeholder = False
 
 
-def cache_blocks() -> list[CacheBlock]:
-    """The `{% cache %}` blocks that will store what is being rendered. A block cannot be told not to, and
-    leaves no trace in the template's context, so only the call stack shows it."""
-    frames = (frame for frame in _call_stack() if frame.f_code is CacheNode.render.__code__)
-    own = [CacheBlock(frame.f_locals["self"].vary_on, frame.f_locals["context"]) for frame in frames]
-    return [*own, *callers_cache_blocks.get()]
+def wrap_cache_tag(around: Callable[[CacheBlock], AbstractContextManager[bool]]) -> None:
+    """Render each `{% cache %}` block inside `around`, which says whether the result may be stored.
 
+    The tag has no hook or signal, and leaves no trace in the template's context. A block that may not be
+    stored gets a timeout of zero, so it still uses the copy that is already in the cache.
+    """
 
-def in_cache_block() -> bool:
-    return bool(cache_blocks())
+    def render(node: CacheNode, context: Context) -> str:
+        with around(CacheBlock(node.vary_on, context)) as may_store:
+            if not may_store:
+                node = copy(node)  # threads share the nodes of a template
+                node.expire_time_var = Variable("0")  # type: ignore[assignment]
+            return _render_cache_tag(node, context)
+
+    CacheNode.render = render  # type: ignore[assignment, method-assign]
 
 
 def _call_stack() -> list[FrameType]:

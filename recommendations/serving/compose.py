@@ -29,8 +29,8 @@ def compose(
     The query for the products also tells whether this process's snapshot is current. So a warm call is one
     query, and the first call after a run or a decision composes its pages twice.
     """
-    if any(subject.customer is not None or subject.viewed for subject in subjects):
-        keep_private(options.request, personal=any(subject.customer is not None for subject in subjects))
+    if shoppers := [each.customer for each in subjects if each.customer is not None or each.viewed]:
+        keep_private(options.request, shoppers)
     elif all(shelf.is_personal for shelf in shelves):
         return [[Filled(shelf, []) for shelf in shelves] for _ in subjects]
 

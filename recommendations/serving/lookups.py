@@ -12,11 +12,10 @@ from mining.ranking.history import RECENT_PRODUCTS
 from mining.ranking.sources import Source
 from mining.validation import whole_number
 from recommendations.host import catalogue, categories, channels
+from recommendations.host.cache_blocks import in_cache_block, others_could_see
 from recommendations.host.history import is_guest
 from recommendations.host.keys import as_list, is_several, product_behind
-from recommendations.host.privacy import others_could_see
 from recommendations.host.settings import config
-from recommendations.host.undocumented import in_cache_block
 from recommendations.serving import wording
 from recommendations.serving.candidates import Entry
 from recommendations.serving.compose import compose

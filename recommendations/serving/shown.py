@@ -6,7 +6,8 @@ from django.db.models import Model
 from django.http import HttpRequest
 from django.template import Context
 
-from recommendations.host.undocumented import django_request, in_cache_block
+from recommendations.host.cache_blocks import in_cache_block
+from recommendations.host.undocumented import django_request
 
 
 class Tag(NamedTuple):

@@ -18,7 +18,7 @@ from rest_framework.views import APIView
 from recommendations.api.public import SuggestionsView
 from recommendations.host.privacy import MIDDLEWARE
 from recommendations.runs.pipeline import mine
-from recommendations.suggestions import buy_again
+from recommendations.suggestions import buy_again, for_you
 from shop.models import Product
 from tests.recommendations.test_suggestions import names
 from tests.recommendations.test_tags import render
@@ -59,7 +59,18 @@ VIEWS = {
     "rest": SuggestionsView.as_view(),
     "method": CachedMethod.as_view(),
 }
+
+
+def fetched_in_the_view(request):
+    """The template is the parameter `page`. It gets plain names, which do not tell whose they are."""
+    viewed = Product.objects.filter(name=request.GET.get("viewed"))
+    found = buy_again(request.user) + for_you(None, 1, viewed=viewed)
+    page = engines["django"].from_string("{% load cache recommendations %}" + request.GET["page"])
+    return HttpResponse(page.render({"names": names(found), "user": request.user, "n": request.GET.get("n")}))
+
+
 urlpatterns = [
+    path("fetched/", fetched_in_the_view),
     *(path(f"plain/{name}/", view) for name, view in VIEWS.items()),
     *(path(f"cached/{name}/", cache_page(60)(view)) for name, view in VIEWS.items()),
     path("", include("shop.urls")),
@@ -126,6 +137,33 @@ def test_the_same_holds_in_an_async_view(ann):
 def test_a_cached_block_that_names_no_customer_shows_no_trace_of_one(ann):
     source = "{% load cache %}{% buy_again it %}|{% cache 60 shelf %}{% bestsellers limit=20 %}{% endcache %}"
     assert render(source, ann).split("|")[1] == render("{% bestsellers limit=20 %}", None)
+
+
+@pytest.mark.urls(__name__)
+@pytest.mark.parametrize("key", ["", "n", "user.is_active|yesno:'a,a'", "using='local'"])
+def test_a_list_from_the_view_is_not_stored_in_a_fragment_that_others_share(ann, client, key):
+    asked = {"page": f"{{% cache 600 side {key} %}}{{{{ names|join:',' }}}}{{% endcache %}}", "n": ann.pk}
+    client.force_login(ann)
+    assert client.get("/fetched/", asked).text == "cat food"
+    assert Client().get("/fetched/", asked | {"viewed": "tea"}).text == "honey"
+    assert Client().get("/fetched/", asked).text == ""
+
+
+@pytest.mark.urls(__name__)
+def test_a_fragment_is_still_stored_if_it_is_the_customers_own_or_a_guest_renders_it(ann, client):
+    page = "{% cache 600 own user.pk %}{{ n }}{% endcache %} {% cache 600 menu %}{{ n }}{% endcache %}"
+    client.force_login(ann)
+    visits = enumerate([client, client, Client(), client], 1)
+    pages = [visitor.get("/fetched/", {"page": page, "n": n}).text for n, visitor in visits]
+    assert pages == ["1 1", "1 2", "3 3", "1 3"]
+
+
+@pytest.mark.parametrize("tag", ["buy_again user", "get_also_bought cart customer=user source='reorder'"])
+def test_a_list_that_a_tag_fetched_above_a_shared_fragment_is_not_stored_in_it(ann, rf, tag):
+    source = "{% load cache recommendations %}{% TAG as it %}{% cache 600 side %}{{ it }}{% endcache %}"
+    page = engines["django"].from_string(source.replace("TAG", tag))
+    assert "cat food" in page.render({"user": ann, "cart": []}, rf.get("/"))
+    assert "cat food" not in page.render({"user": None, "cart": []}, rf.get("/"))
 
 
 def test_check_requires_the_middleware_where_there_are_customers(settings, configure):
