@@ -6,7 +6,8 @@
   const ADDRESSES = ["href", "src", "action", "formaction", "data-events"];
   const VIEWED = "alsobought_viewed";
   const MOST_VIEWED = 20;
-  const asked = new WeakMap();
+  const PERSONAL = "data-alsobought-personal"; // marks an element that shows a customer's own suggestions
+  let asked = new WeakMap(); // each element's latest request
   let first; // A new visitor is given a group by the first answer, so other requests wait for its cookie.
 
   function parsed(html, base) {
@@ -49,39 +50,48 @@
     const html = await response.text();
     if (response.status === 400 && html.includes('"viewed"')) viewed.write([]); // the shop's ids have changed
     if (!response.ok || response.redirected) throw new Error(`${response.status} ${html.slice(0, 200)}`);
-    return parsed(html, response.url);
+    const isPersonal = /no-store/.test(response.headers.get("Cache-Control"));
+    return { content: parsed(html, response.url), isPersonal };
   }
 
-  async function load(element, address) {
+  async function load(element, request) {
     const product = element.dataset.alsoboughtViewed; // empty on a page that shows no single product
     const remembers = product !== undefined;
-    let content;
+    let content, isPersonal;
     try {
-      content = await fetched(address, remembers ? viewed.read() : null);
+      ({ content, isPersonal } = await fetched(request.address, remembers ? viewed.read() : null));
     } catch (error) {
-      console.warn(`Suggestions were not loaded from ${address}`, error);
+      console.warn(`Suggestions were not loaded from ${request.address}`, error);
     }
     if (content && remembers) {
       const consent = content.querySelector("[data-alsobought-remember]");
       viewed.write(consent ? [product, ...viewed.read()].filter(Boolean) : []);
       consent?.remove();
     }
-    if (asked.get(element) !== address) return; // a newer request is on its way
+    if (asked.get(element) !== request) return; // a newer request is on its way
+    element.toggleAttribute(PERSONAL, Boolean(isPersonal));
     element.replaceChildren(content ?? ""); // after a failure, the last product's suggestions must not stay
     if (content) element.dispatchEvent(new Event("alsobought:loaded", { bubbles: true }));
   }
 
   function loadAll() {
     for (const element of document.querySelectorAll("[data-alsobought-src]")) {
-      const address = element.dataset.alsoboughtSrc;
-      if (asked.get(element) === address) continue;
-      asked.set(element, address);
-      if (first) first.then(() => load(element, address));
-      else first = load(element, address);
+      const request = { address: element.dataset.alsoboughtSrc };
+      if (asked.get(element)?.address === request.address) continue;
+      // The browser, Turbo or htmx may have restored this page after its customer signed out.
+      if (!asked.has(element) && element.hasAttribute(PERSONAL)) element.replaceChildren();
+      asked.set(element, request);
+      if (first) first.then(() => load(element, request));
+      else first = load(element, request);
     }
   }
 
   const changes = { childList: true, subtree: true, attributeFilter: ["data-alsobought-src"] };
   new MutationObserver(loadAll).observe(document.documentElement, changes);
+  addEventListener("pageshow", (event) => {
+    if (!event.persisted) return;
+    asked = new WeakMap(); // Back has restored the page as it was left, so ask for everything again
+    loadAll();
+  });
   loadAll();
 })();
