@@ -66,8 +66,10 @@ def configure(settings: dict[str, Any]) -> None:
         LOGGING=shops("LOGGING") or LOG_TO_CONSOLE,
         ALLOWED_HOSTS=["localhost", "127.0.0.1", "[::1]"],
         X_FRAME_OPTIONS="DENY",
-        # Sessions and messages live in cookies, so that the shop's database needs no table for them.
-        SESSION_ENGINE="django.contrib.sessions.backends.signed_cookies",
+        # Sessions live in a cache, so that the shop's database needs no table for them. A signed cookie would
+        # need none either, but a copy of it would still work after its owner has signed out.
+        SESSION_ENGINE="django.contrib.sessions.backends.cache",
+        SESSION_CACHE_ALIAS="backoffice",
         MESSAGE_STORAGE="django.contrib.messages.storage.cookie.CookieStorage",
         SESSION_COOKIE_NAME="backoffice_session",
         SESSION_COOKIE_AGE=SESSION_SECONDS,

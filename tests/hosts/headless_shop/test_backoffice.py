@@ -108,6 +108,16 @@ def test_only_staff_with_the_right_password_get_in(visitor, users):
     assert visitor.open(OVERVIEW).path == SIGN_IN
 
 
+def test_a_copy_of_the_cookie_is_of_no_use_after_signing_out(visitor):
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', visitor.sign_in("merchant").text)[1]
+    other = Browser(visitor.address)
+    for cookie in visitor.cookies:
+        other.cookies.set_cookie(cookie)
+    assert other.open(OVERVIEW).path == OVERVIEW
+    visitor.open("/admin/logout/", {"csrfmiddlewaretoken": token})
+    assert other.open(OVERVIEW).path == SIGN_IN
+
+
 def test_the_shop_decides_what_each_member_of_staff_may_do(visitor):
     assert visitor.sign_in("analyst").path == OVERVIEW
     assert visitor.open("/admin/recommendations/hiddenproduct/add/").status == 403
