@@ -93,12 +93,12 @@ def mine_and_write(work: Attempt, prepared: Prepared, shard: int = 0, shards: in
         plan.check_size(len(table))
 
     with work.phase(Phase.WRITE):
-        writer = store.RunWriter(run.pk, prepared.keys, plan.summary, work.fence, run.findings.base)
-        batches, done = writer.batches(leads, table), count(1)
+        writer = store.RunWriter(run.pk, prepared.keys, plan.summary, work.fence)
         tolerance = SCORE_TOLERANCE if len(table) * shards > FEW_RULES else 0
+        batches, done = writer.batches(leads, table, run.findings.base, tolerance, shard), count(1)
 
         def write(batch: Any) -> int:
-            written = writer.write(batch, table, tolerance)
+            written = writer.write(batch)
             work.progress(next(done) / len(batches))
             return written
 

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from hashlib import sha256
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mining.baskets import Baskets
+from mining.ranking.catalogue import Catalogue, CodedCatalogue
 from mining.ranking.fit import Plan, make_plan, prepare_catalogue
 from mining.ranking.options import Options
 from mining.ranking.tuning import tune
@@ -25,7 +27,7 @@ from recommendations.models.clock import database_now
 from recommendations.runs import lease
 from recommendations.runs.attempts import Attempt
 from recommendations.runs.margin_trial import try_margin_steps
-from recommendations.runs.waiting import hashes_of, waiting_changes, without_waiting
+from recommendations.runs.waiting import Hashes, hashes_of, waiting_changes, without_waiting
 
 logger = logging.getLogger(__name__)
 Phase, State = MiningRun.Phase, MiningRun.State
@@ -38,52 +40,57 @@ TUNING_HOLDS_WITHIN = 1.2  # of the number of orders that it was chosen on
 class Prepared:
     plan: Plan
     keys: list[str]  # of the products, by the plan's item codes
-    order_hashes: NDArray[np.uint64]
+    order_hashes: Hashes
 
 
 def prepare(work: Attempt, read: Callable[[], Batch], options: Options) -> Prepared | None:
     """None, with the run finished, if the last one mined the same orders, catalogue and settings."""
     run, now, live = work.run, database_now(), MiningRun.in_state(State.LIVE)
-    forced = run.findings.forced
+    follows = None if run.findings.forced else live  # a forced run takes all orders and writes all rules
     with work.phase(Phase.READ):
-        batch = read()
-        found = len(batch.sizes)
-        known = store.orders_taken(live) if live and not forced else None
-        batch = batch if known is None else without_waiting(batch, known)
+        known = store.orders_taken(follows) if follows else None
+        orders, order_hashes = _take_orders(run, read, known)
         catalogue = catalogue_of()
-        orders, order_hashes = Orders.of(batch).with_unsold(catalogue.names), hashes_of(batch)
-        del batch
-        baskets = orders.baskets
-        run.order_count, run.line_count, run.left_out = len(baskets), orders.lines, orders.left_out
-        run.note(version=version("django-alsobought"), waiting_orders=found - len(baskets))
-        others = json.dumps([run.findings.version, run.settings, vars(catalogue)], sort_keys=True)
-        run.fingerprint = sha256(orders.digest() + others.encode()).hexdigest()
-        run.note(shop_digest=sha256(others.encode()).hexdigest())
+        orders = orders.with_unsold(catalogue.names)
+        _note_digests(run, orders, catalogue)
         # The live run cannot be made again without orders that have gone. So changes to orders wait only for
         # as long as nothing else needs a run.
-        same_shop = live and live.findings.shop_digest == run.findings.shop_digest
+        same_shop = follows and follows.findings.shop_digest == run.findings.shop_digest
         changes = waiting_changes(order_hashes, known) if same_shop and known is not None else 0
-    if not forced and _ends_unchanged(run, now, changes):
+    if not run.findings.forced and _ends_unchanged(run, now, changes):
         return None
 
     with work.phase(Phase.TUNE):
-        names = sorted((key, catalogue.names.get(key)) for key in baskets.items)
-        run.note(names_digest=sha256(json.dumps([run.findings.version, names]).encode()).hexdigest())
-        coded = prepare_catalogue(
-            catalogue, baskets.items, options, _known_likeness(run, live, baskets.items)
-        )
-        last = MiningRun.stored().filter(state__in=MiningRun.KEPT).first()
-        keeps_tuning = last is not None and _tuning_holds(last, run, now)
-        if last and keeps_tuning:
-            tuning = Tuning.from_json(last.findings.tuning)
-            run.note(tuned_at=last.findings.tuned_at, tuned_on_orders=last.findings.tuned_on_orders)
-        else:
-            tuning = tune(baskets, options, coded)
-            run.note(tuned_at=now, tuned_on_orders=run.order_count)
-        try_margin_steps(baskets, options, coded, tuning, renew=not keeps_tuning)
-        base = live.pk if live and not forced else None
-        run.note(tuning=tuning.to_json(), hit_rates=tuning.hit_rates, base=base)
+        baskets = orders.baskets
+        likeness = _known_likeness(run, live, baskets.items)
+        coded = prepare_catalogue(catalogue, baskets.items, options, likeness)
+        tuning = _tuning(run, now, baskets, options, coded)
+        run.note(base=follows.pk if follows and _can_share_rows(follows) else None)
         return Prepared(make_plan(baskets, options, coded, tuning), list(baskets.items), order_hashes)
+
+
+def _take_orders(run: MiningRun, read: Callable[[], Batch], known: Hashes | None) -> tuple[Orders, Hashes]:
+    """The orders that need not wait. `known` are those that the live run learnt from."""
+    batch = read()
+    found = len(batch.sizes)
+    batch = batch if known is None else without_waiting(batch, known)
+    orders = Orders.of(batch)
+    run.order_count, run.line_count, run.left_out = len(orders.baskets), orders.lines, orders.left_out
+    run.note(waiting_orders=found - run.order_count)
+    return orders, hashes_of(batch)
+
+
+def _note_digests(run: MiningRun, orders: Orders, catalogue: Catalogue) -> None:
+    """By these a later run tells what has changed: the names, anything but the orders, or anything at all."""
+    run.note(version=version("django-alsobought"))
+    names = _digest(run.findings.version, {key: catalogue.names.get(key) for key in orders.baskets.items})
+    shop = _digest(run.findings.version, run.settings, vars(catalogue))
+    run.note(names_digest=names, shop_digest=shop)
+    run.fingerprint = _digest(shop, orders.digest().hex())
+
+
+def _digest(*values: Any) -> str:
+    return sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()
 
 
 def _ends_unchanged(run: MiningRun, now: datetime, waiting: int) -> bool:
@@ -122,6 +129,23 @@ def _known_likeness(run: MiningRun, live: MiningRun | None, keys: Sequence[str])
     return None
 
 
+def _tuning(
+    run: MiningRun, now: datetime, baskets: Baskets, options: Options, catalogue: CodedCatalogue
+) -> Tuning:
+    """The last run's weights for the ranking while they hold, since fitting them takes long."""
+    last = MiningRun.stored().filter(state__in=MiningRun.KEPT).first()
+    holds = last is not None and _tuning_holds(last, run, now)
+    if last and holds:
+        tuning = Tuning.from_json(last.findings.tuning)
+        run.note(tuned_at=last.findings.tuned_at, tuned_on_orders=last.findings.tuned_on_orders)
+    else:
+        tuning = tune(baskets, options, catalogue)
+        run.note(tuned_at=now, tuned_on_orders=run.order_count)
+    run.note(tuning=tuning.to_json(), hit_rates=tuning.hit_rates)
+    try_margin_steps(baskets, options, catalogue, tuning, renew=not holds)
+    return tuning
+
+
 def _tuning_holds(last: MiningRun, run: MiningRun, now: datetime) -> bool:
     tuned = last.findings
     orders = tuned.tuned_on_orders
@@ -131,3 +155,10 @@ def _tuning_holds(last: MiningRun, run: MiningRun, now: datetime) -> bool:
         and now - tuned.tuned_at < TUNING_LASTS
         and orders / TUNING_HOLDS_WITHIN <= run.order_count <= orders * TUNING_HOLDS_WITHIN
     )
+
+
+def _can_share_rows(live: MiningRun) -> bool:
+    """Not if they are damaged: writing all rules anew is what repairs them."""
+    with suppress(store.RulesGone):
+        return store.is_intact(live)
+    return False

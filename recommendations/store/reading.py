@@ -60,7 +60,7 @@ class StoredRun:
 
     def _read(self, leads: list[int]) -> RuleTable:
         for alias in _databases():
-            table = read_rules(alias, self.run_id, [self.keys[lead] for lead in leads], self.codes)
+            table = _read_rules(alias, self.run_id, [self.keys[lead] for lead in leads], self.codes)
             unknown = np.maximum(table.antecedent.max(axis=1), table.consequent) == len(self.keys)
             table = table.take(~unknown)
             if len(table) == self.sizes[leads].sum():
@@ -70,7 +70,7 @@ class StoredRun:
         return table
 
 
-def read_rules(alias: str, run_id: int, leads: Sequence[str], codes: Mapping[str, int]) -> RuleTable:
+def _read_rules(alias: str, run_id: int, leads: Sequence[str], codes: Mapping[str, int]) -> RuleTable:
     """A run's rules under these products, in order of lead. A key that `codes` lacks gets the next code."""
     rules = (
         Rule.stored.using(alias).filter(lead_in_run__run=run_id).filter(KeyIn("lead_in_run__product", leads))

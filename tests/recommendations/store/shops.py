@@ -43,12 +43,15 @@ def random_rules(seed=0, keys=None, rules=600, width=3):
     return keys, table, replace(Summary.of_counts(sold, 1000), customer_count=500, customer_counts=sold // 2)
 
 
-def store_run(keys, table, summary, state="live", base=None):
+def write(writer, leads, table, base=None, tolerance=0):
+    return sum(map(writer.write, writer.batches(np.arange(leads), table, base and base.pk, tolerance)))
+
+
+def store_run(keys, table, summary, state="live", base=None, tolerance=0):
     """A finished run. A live one puts the one before it aside."""
     run = MiningRun.objects.create(state="running")
-    writer = store.RunWriter(run.pk, keys, summary, unfenced, base and base.pk)
-    for leads in writer.batches(np.arange(len(keys)), table):
-        writer.write(leads, table)
+    writer = store.RunWriter(run.pk, keys, summary, unfenced)
+    write(writer, len(keys), table, base, tolerance)
     stored = writer.finish(store.checksum_of(table), np.empty((2, 0), np.uint64))
     if state == "live":
         MiningRun.objects.filter(state="live").update(state="previous")

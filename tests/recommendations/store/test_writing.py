@@ -9,7 +9,7 @@ from django.db import connection
 from mining.ranking.rules import RuleTable
 from recommendations import store
 from recommendations.models import MiningRun, Rule, RunProduct, ShardPart, SummaryPart
-from tests.recommendations.store.shops import all_rules, random_rules, store_run, unfenced
+from tests.recommendations.store.shops import all_rules, random_rules, store_run, unfenced, write
 
 pytestmark = pytest.mark.usefixtures("db")
 
@@ -27,6 +27,10 @@ def assert_holds(run, table):
 
 def recounted(table, leads):
     return replace(table, antecedent_count=table.antecedent_count + np.isin(table.leads, leads))
+
+
+def rewritten_leads(run):
+    return set(run.rules.filter(first_run=run.pk).values_list("lead", flat=True))
 
 
 def end(run, state="retired"):
@@ -63,8 +67,9 @@ def test_a_writer_keeps_the_database_that_it_began_in(settings):
     """A router that chooses a shop's database by thread knows of no shop in a writing thread."""
     keys, table, summary = random_rules()
     writer = store.RunWriter(1, keys, summary, unfenced)
+    (batch,) = writer.batches(np.arange(len(keys)), table)
     settings.DATABASE_ROUTERS = [SimpleNamespace(db_for_write=lambda model, **hints: "another shop's")]
-    writer.write(np.arange(len(keys)), table)
+    writer.write(batch)
     assert Rule.stored.count() == len(table)
 
 
@@ -97,14 +102,40 @@ def test_a_lead_is_rewritten_once_a_score_has_moved_enough(tolerance, rewritten)
     keys, table, summary = random_rules()
     base = store_run(keys, table, summary)
     table.score[table.leads.searchsorted([20, 21])] *= [1.05, 1.2]
-    writer = store.RunWriter(base.pk + 1, keys, summary, unfenced, base.pk)
-    assert writer.write(np.arange(len(keys)), table, tolerance) == np.isin(table.leads, rewritten).sum()
+    run = store_run(keys, table, summary, base=base, tolerance=tolerance)
+    assert rewritten_leads(run) == {keys[lead] for lead in rewritten}
+
+
+def test_small_moves_of_a_score_add_up():
+    keys, table, summary = random_rules()
+    run, rewritten = store_run(keys, table, summary), []
+    for _ in range(4):
+        table.cart_score[table.leads.searchsorted(20)] *= 1.07
+        run = store_run(keys, table, summary, base=run, tolerance=0.1)
+        rewritten.append(rewritten_leads(run))
+    assert rewritten == [set(), {keys[20]}, set(), {keys[20]}]
+
+
+@pytest.mark.parametrize("column", ["consequent", "later", "count", "antecedent_count", "antecedent"])
+def test_a_lead_is_rewritten_whatever_changed_in_a_rule(column):
+    keys, table, summary = random_rules()
+    base, row = store_run(keys, table, summary), np.flatnonzero(table.sizes > 1)[-1]
+    getattr(table, column)[(row, 1) if column == "antecedent" else row] ^= True
+    assert rewritten_leads(store_run(keys, table, summary, base=base)) == {keys[table.leads[row]]}
+
+
+def test_rows_are_shared_although_the_products_have_other_codes():
+    keys, table, summary = random_rules(width=1)
+    base, last = store_run(keys, table, summary), len(keys) - 1
+    recoded = replace(table, antecedent=last - table.antecedent, consequent=last - table.consequent)
+    run = store_run(keys[::-1], recoded.take(slice(None, None, -1)), summary, base=base)
+    assert (rewritten_leads(run), run.rules.count()) == (set(), len(table))
 
 
 def test_a_batch_that_is_delivered_twice_is_written_once():
     keys, table, summary = random_rules()
     for _ in range(2):
-        store.RunWriter(1, keys, summary, unfenced).write(np.arange(len(keys)), table)
+        write(store.RunWriter(1, keys, summary, unfenced), len(keys), table)
     assert (Rule.stored.count(), RunProduct.objects.count()) == (len(table), len(keys))
 
 
@@ -114,10 +145,12 @@ def test_nothing_is_written_or_deleted_past_the_fence():
 
     keys, table, summary = random_rules()
     run = store_run(keys, table, summary, "retired")
+    (batch,) = store.RunWriter(run.pk + 1, keys, summary, unfenced).batches(np.arange(len(keys)), table)
     before = [model._default_manager.count() for model in (Rule, RunProduct, SummaryPart)]
     writer = store.RunWriter(run.pk + 1, keys, summary, fence)
     for step in (
-        lambda: writer.write(np.arange(len(keys)), table),
+        lambda: writer.batches(np.arange(len(keys)), table, shard=1),
+        lambda: writer.write(batch),
         lambda: writer.finish(0, np.empty(0)),
         lambda: store.drop_unused(fence),
     ):
