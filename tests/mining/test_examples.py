@@ -1,4 +1,4 @@
-"""The examples in docs/mining.md and in the miner's docstrings."""
+"""The examples in docs/mining.md, in docs/architecture.md and in the miner's docstrings."""
 
 import doctest
 from importlib import import_module
@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 
-def test_the_manual():
-    page = Path(__file__).parents[2] / "docs" / "mining.md"
+@pytest.mark.parametrize("name", ["mining.md", "architecture.md"])
+def test_the_manual(name):
+    page = Path(__file__).parents[2] / "docs" / name
     results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert results.attempted
     assert not results.failed
