@@ -67,8 +67,14 @@ def group(request: HttpRequest | None, experiment: Experiment | None) -> Group:
     if request is None or experiment is None or not experiment.is_running or not config().track:
         return Group.SUGGESTIONS
     privacy.keep_private(request)  # also for those left out, whose page must not reach the holdout group
-    if in_cache_block():
-        return Group.SUGGESTIONS
+    found = Group.SUGGESTIONS if in_cache_block() else _group_in(request, experiment)
+    if found is not Group.SUGGESTIONS:
+        # A later `{% cache %}` block may show this visitor's empty list, and must not store it for everyone.
+        privacy.keep_private(request, shoppers=[None])
+    return found
+
+
+def _group_in(request: HttpRequest, experiment: Experiment) -> Group:
     if chosen := staff_view(request, experiment):
         return chosen
     if not _takes_part(request):

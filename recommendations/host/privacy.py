@@ -30,7 +30,7 @@ current_request = ContextVar[HttpRequest | None]("current_request", default=None
 def keep_private(request: HttpRequest | None = None, shoppers: Sequence[Any] = ()) -> None:
     """The response depends on who asked, so no shared cache may store it.
 
-    `shoppers` are those whose own lists it may show: customers, and None for a guest who has viewed products.
+    `shoppers` are those whose own lists it may show: customers, and None for any other visitor.
     """
     for each in _requests(request):
         vars(each).setdefault("alsobought_shoppers", []).extend(shoppers)

@@ -30,7 +30,13 @@ def cached_block(request):
     return HttpResponse(template.render(Context({"group": lambda: group_of(request)})))
 
 
+def asked_before_a_block(request):
+    template = Template("{% load cache %}{% cache 600 shelf %}{{ group }}{% endcache %}")
+    return HttpResponse(template.render(Context({"group": group_of(request)})))
+
+
 urlpatterns = [
+    path("before-block/", asked_before_a_block),
     path("block/", cached_block),
     path("", tell_group),
     path("cached/", cache_page(600)(tell_group)),
@@ -201,6 +207,14 @@ def test_no_group_reaches_another_through_a_cache(start, visit, settings, addres
 def test_a_cached_block_is_the_same_for_everyone(start, client):
     start(percent=100)
     assert client.get("/block/").text == "suggestions nothing"
+
+
+def test_a_block_does_not_store_what_the_view_made_for_the_holdout_group(start, client):
+    experiment, seen = start(percent=50), []
+    for number in (101, 199, 101):  # held out, not held out, and held out again
+        client.cookies["alsobought_visitor"] = f"{experiment.pk}-{number}"
+        seen.append(client.get("/before-block/").text)
+    assert seen == ["nothing", "suggestions", "suggestions"]
 
 
 def test_proxies_are_told_not_to_share(start, client):
