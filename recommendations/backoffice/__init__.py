@@ -46,11 +46,11 @@ LOG_TO_CONSOLE = {
 def configure(settings: dict[str, Any]) -> None:
     """Turn the shop's settings into the back office's. Whatever is set after this call has the last word."""
 
-    def shops(name: str) -> Any:
+    def shop_setting(name: str) -> Any:
         return settings.get(name, getattr(global_settings, name, None))
 
     settings.update(
-        INSTALLED_APPS=_with_admin(shops("INSTALLED_APPS"), shops("AUTH_USER_MODEL")),
+        INSTALLED_APPS=_with_admin(shop_setting("INSTALLED_APPS"), shop_setting("AUTH_USER_MODEL")),
         MIDDLEWARE=list(MIDDLEWARE),
         TEMPLATES=[
             {
@@ -61,9 +61,9 @@ def configure(settings: dict[str, Any]) -> None:
         ],
         FORM_RENDERER=global_settings.FORM_RENDERER,
         ROOT_URLCONF="recommendations.backoffice.urls",
-        BACKOFFICE_SHOP_URLCONF=shops("ROOT_URLCONF"),
+        BACKOFFICE_SHOP_URLCONF=shop_setting("ROOT_URLCONF"),
         DEBUG=False,
-        LOGGING=shops("LOGGING") or LOG_TO_CONSOLE,
+        LOGGING=shop_setting("LOGGING") or LOG_TO_CONSOLE,
         ALLOWED_HOSTS=["localhost", "127.0.0.1", "[::1]"],
         X_FRAME_OPTIONS="DENY",
         # Sessions live in a cache, so that the shop's database needs no table for them. A signed cookie would
@@ -83,7 +83,7 @@ def configure(settings: dict[str, Any]) -> None:
         CSRF_TRUSTED_ORIGINS=[],
         CSRF_USE_SESSIONS=False,
         CACHES={
-            **shops("CACHES"),
+            **shop_setting("CACHES"),
             "backoffice": {
                 "BACKEND": "django.core.cache.backends.locmem.LocMemCache",
                 "LOCATION": "backoffice",
@@ -95,9 +95,9 @@ def configure(settings: dict[str, Any]) -> None:
         STATIC_ROOT=None,
         STATICFILES_DIRS=[],
         STATICFILES_FINDERS=["django.contrib.staticfiles.finders.AppDirectoriesFinder"],
-        STORAGES={**shops("STORAGES"), "staticfiles": global_settings.STORAGES["staticfiles"]},
+        STORAGES={**shop_setting("STORAGES"), "staticfiles": global_settings.STORAGES["staticfiles"]},
         WHITENOISE_USE_FINDERS=True,
-        MIGRATION_MODULES={**shops("MIGRATION_MODULES"), "admin": None, "backoffice_auth": None},
+        MIGRATION_MODULES={**shop_setting("MIGRATION_MODULES"), "admin": None, "backoffice_auth": None},
     )
 
 

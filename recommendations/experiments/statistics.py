@@ -78,7 +78,7 @@ class Verdict(Enum):
 
 @dataclass(frozen=True)
 class Look:
-    """Both groups, from the start to some day."""
+    """One look at the results: both groups, from the start to some day."""
 
     shown: Figures
     held_out: Figures

@@ -38,7 +38,7 @@ def record_events(
     if visitors.is_crawler(request) or visitors.is_unseen(request):
         return
     client, today = _client(request), shop_day()
-    _add([each for each in impressions if not next(_reports(hash((client, each, today))))], "impressions")
+    _add([each for each in impressions if _is_first_report(hash((client, each, today)))], "impressions")
     if clicks:
         new = _store_clicks(request, response, clicks)
         _add(new, *(["clicks", "email_clicks"] if in_email else ["clicks"]))
@@ -59,9 +59,13 @@ def _client(request: HttpRequest) -> str:
     )
 
 
+def _is_first_report(impression: int) -> bool:
+    """Each process remembers recent impressions in memory, as a row for each would outgrow the orders."""
+    return next(_report_counter(impression)) == 0
+
+
 @lru_cache(maxsize=20_000)
-def _reports(impression: int) -> Iterator[int]:
-    """Numbers its reports from zero. In memory, as a row for each impression would outgrow the orders."""
+def _report_counter(impression: int) -> Iterator[int]:
     return itertools.count()
 
 
