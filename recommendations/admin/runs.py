@@ -20,7 +20,7 @@ from recommendations.host.settings import config
 from recommendations.models import MiningRun
 from recommendations.runs import kept, publishing
 from recommendations.runs.health import Health, health
-from recommendations.runs.queueing import queue_run
+from recommendations.runs.queueing import has_celery, queue_run
 
 State = MiningRun.State
 
@@ -165,7 +165,8 @@ def _activity(status: Health) -> Context | None:
     running, queued = MiningRun.in_state(State.RUNNING), MiningRun.in_state(State.QUEUED)
     alive = running is not None and not status.stalled
     if queued and not alive:
-        return {"run": queued, "waiting": True, "no_worker": status.now - queued.created_at > NO_WORKER_AFTER}
+        no_worker = has_celery() and status.now - queued.created_at > NO_WORKER_AFTER
+        return {"run": queued, "waiting": True, "no_worker": no_worker, "no_celery": not has_celery()}
     if running is None:
         return None
     phases = MiningRun.Phase.values[:-1]  # old rules are also retired before a run reads, so that is no step

@@ -113,7 +113,7 @@ class RunList(StaffView, ListAPIView[Any]):
 
     @extend_schema(request=None, responses={202: RunSerializer, 503: RunSerializer, **REFUSED})
     def post(self, request: Request) -> Response:
-        """Mine now. If no worker can be asked, the answer is a 503 with the failed run."""
+        """Mine now. If the task queue cannot be reached, the answer is a 503 with the failed run."""
         if not self.may("change_miningrun"):
             self.permission_denied(request)
         run = queue_run(self.username())

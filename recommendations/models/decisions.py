@@ -189,7 +189,7 @@ class Decision(models.Model):
 
 
 class Review(Decision):
-    """A rule may have one of each kind. The later kind then outweighs the earlier."""
+    """A rule may have one of each kind. A block then outweighs the approval."""
 
     KINDS = (Kind.APPROVE, Kind.BLOCK)
     CHOICES = {kind.value: kind.label for kind in KINDS}

@@ -13,6 +13,7 @@ from recommendations.host.settings import config
 from recommendations.models import MiningRun, Publication
 from recommendations.models.clock import database_now
 from recommendations.runs import lease
+from recommendations.runs.queueing import has_celery
 
 GRACE = timedelta(minutes=10)
 PICKED_UP_WITHIN = timedelta(minutes=1)
@@ -32,7 +33,7 @@ class Health:
     refreshed_at: datetime | None  # when the live rules were last known to match the orders
     overdue: bool
     stalled: MiningRun | None  # running, but its lease has lapsed
-    unclaimed: MiningRun | None  # queued a while ago, with no other run to wait for
+    unclaimed: MiningRun | None  # sent to a worker a while ago, with no other run to wait for
 
     @cached_property
     def damaged(self) -> bool:
@@ -102,6 +103,7 @@ def health(max_age: timedelta | None = None) -> Health:
     # Read before and after the lease, so that a run that starts or ends meanwhile is not taken for dead.
     running, queued = MiningRun.in_state(State.RUNNING), MiningRun.in_state(State.QUEUED)
     idle = bool(running or queued) and not lease.is_held()
+    late = queued and has_celery() and now - queued.created_at > PICKED_UP_WITHIN
     return Health(
         now=now,
         live=MiningRun.in_state(State.LIVE),
@@ -114,5 +116,5 @@ def health(max_age: timedelta | None = None) -> Health:
         refreshed_at=refreshed_at,
         overdue=refreshed_at is not None and now - refreshed_at > allowed,
         stalled=running if idle and running == MiningRun.in_state(State.RUNNING) else None,
-        unclaimed=queued if idle and queued and now - queued.created_at > PICKED_UP_WITHIN else None,
+        unclaimed=queued if idle and late else None,
     )

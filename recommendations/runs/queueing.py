@@ -1,4 +1,4 @@
-"""Ask a Celery worker for a run, from a web request."""
+"""Ask for a run from a web request. A Celery worker carries it out, or else the next `mine_rules` command."""
 
 import logging
 from importlib.util import find_spec
@@ -21,16 +21,24 @@ def queue_run(by: str = "") -> MiningRun:
     Call this outside a transaction, or the worker may look for the run before it is committed.
     """
     run = MiningRun.in_state(MiningRun.State.QUEUED) or MiningRun.queue(by)
-    if problem := _send(run):
+    if has_celery() and (problem := _send(run)):
         run.advance(
             MiningRun.State.QUEUED, state=MiningRun.State.FAILED, finished_at=database_now(), error=problem
         )
     return run
 
 
+def has_celery() -> bool:
+    return find_spec("celery") is not None
+
+
+def waiting_for_command() -> MiningRun | None:
+    """The run that "Mine now" queued in a shop that has no worker to send it to."""
+    return None if has_celery() else MiningRun.in_state(MiningRun.State.QUEUED)
+
+
 def _send(run: MiningRun) -> str:
-    if not find_spec("celery"):
-        return _("Celery is not installed, so no worker can be asked. Run “manage.py mine_rules” instead.")
+    """What went wrong, if anything."""
     mine_rules = import_string(schedule.TASK)  # by its name, as in the schedule: its module needs Celery
 
     # A connection of its own: the host's has no time limit by default, and would hang with the broker.

@@ -10,6 +10,7 @@ from recommendations.host.settings import config
 from recommendations.models import MiningRun
 from recommendations.runs.options import mining_options
 from recommendations.runs.pipeline import mine
+from recommendations.runs.queueing import waiting_for_command
 
 State = MiningRun.State
 
@@ -41,7 +42,9 @@ class Command(BaseCommand):
 
             try:
                 mining_options(overrides)  # a mistyped option is no run, and no failure for the admin to show
-                run = mine(force=force or confirm, confirmed=confirm, overrides=overrides, watcher=show)
+                asked = waiting_for_command()
+                force = force or confirm or asked is not None
+                run = mine(asked, force=force, confirmed=confirm, overrides=overrides, watcher=show)
             except Exception as error:
                 cause = with_flags(str(error), {name: THRESHOLDS[name] for name in overrides}).rstrip(".")
                 raise CommandError(f"{cause}. The live rules are as they were.") from error
@@ -62,7 +65,7 @@ def summary(run: MiningRun) -> str:
             f"New or changed orders that wait until there are those of {config().min_new_buyers:,} buyers: "
             f"{findings.waiting_orders:,}. --force takes them in now."
         )
-    if run.state == State.SKIPPED:
+    if run.state == State.SKIPPED or not run.started_at:  # another process may have started it first
         return f"This run did nothing. {run.error}"
     if run.state == State.UNCHANGED:
         unchanged = f"Nothing has changed in {run.order_count:,} orders since the last run."

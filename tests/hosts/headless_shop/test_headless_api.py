@@ -104,7 +104,6 @@ def test_the_shop_says_who_is_staff(client, api, products):
     assert api("analyst").post("/api/runs/").status_code == 403
 
 
-def test_mine_now_says_so_when_no_worker_can_be_asked(api, products):
+def test_mine_now_queues_a_run(api, products):
     response = api("merchant").post("/api/runs/")
-    assert response.status_code == 503
-    assert "Celery is not installed" in response.json()["error"]
+    assert (response.status_code, response.json()["state"]) == (202, "queued")

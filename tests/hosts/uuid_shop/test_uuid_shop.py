@@ -4,9 +4,12 @@ from datetime import date, timedelta
 from uuid import uuid4
 
 import pytest
+from django.core.management import call_command
 from django.db import connection
-from django.db.models import Exists, OuterRef, Sum
+from django.db.models import Exists, F, OuterRef, Sum
 
+from recommendations.models import MiningRun
+from recommendations.runs.health import health
 from recommendations.suggestions import buy_again, suggest, suggest_many
 from tests.hosts.contract import ADMIN, API, BASKETS, AnyShop, Host, mine, names
 from tests.hosts.uuid_shop.models import Book, CartLine, Category, Line, Order, Product, ShopWindow, Variant
@@ -148,7 +151,14 @@ class TestWithoutCelery(Host):
         assert (cron.returncode, cron.stdout, cron.stderr) == (0, "", "")  # cron would mail any output
         assert names(products["tea"]) == ["honey", "mug", "lemon"]
 
-    def test_the_admin_says_why_it_cannot_mine(self, admin_client, store):
+    def test_mine_now_waits_for_cron_which_then_takes_in_every_order(self, admin_client, store, settings):
+        settings.RECOMMENDATIONS = settings.RECOMMENDATIONS | {"MIN_NEW_BUYERS": 10}
         store.place(BASKETS)
+        call_command("mine_rules", verbosity=0)
+        store.place([["tea"]])
         page = admin_client.post(f"{ADMIN}miningrun/mine/", follow=True).text
-        assert "Celery is not installed" in page
+        assert "starts when mining is next due" in page
+        MiningRun.objects.filter(state="queued").update(created_at=F("created_at") - timedelta(minutes=30))
+        assert health().problems == []
+        call_command("mine_rules", verbosity=0)
+        assert (health().live.requested_by, health().live.order_count) == ("admin", len(BASKETS) + 1)

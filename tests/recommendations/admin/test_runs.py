@@ -112,11 +112,6 @@ def test_mine_now_says_when_no_worker_comes(merchant, sent):
     assert merchant.get("miningrun/progress/").status_code == 204
 
 
-def test_mine_now_says_why_it_cannot(merchant, monkeypatch):
-    monkeypatch.setattr(queueing, "find_spec", lambda name: None)
-    assert "Mining could not start. Celery is not installed" in text(merchant.post("miningrun/mine/"))
-
-
 def test_progress_follows_a_run_and_notices_its_death(merchant):
     run = MiningRun.objects.create()
     assert lease.claim(run)
