@@ -73,9 +73,9 @@ class RuleFilters(RuleFilter):
             return live.none()
         self.listed_run, baseline = run, kept.baseline(run, self.runs.values())
         if wanted["change"] != "dropped":
-            return store.not_in(run.rules, baseline.rules) if wanted["change"] and baseline else run.rules
+            return store.not_in(run, baseline) if wanted["change"] and baseline else run.rules
         self.listed_run = baseline or run
-        return store.not_in(baseline.rules, run.rules) if baseline else live.none()
+        return store.not_in(baseline, run) if baseline else live.none()
 
     def by_name(self, rules: RuleQuerySet, name: str, words: str) -> RuleQuerySet:
         found = search(self._site, self._request, words).values_list("pk", flat=True)[: MOST_FOUND + 1]

@@ -1,12 +1,12 @@
 """The list of rules, and the addresses of the other pages that look at them."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib import messages
 from django.contrib.admin import AdminSite, ShowFacets
-from django.core.paginator import Page, Paginator
+from django.contrib.admin.views.main import PAGE_VAR
 from django.db import router
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.urls import URLPattern, path
@@ -16,14 +16,14 @@ from recommendations.admin import actions, fields, pictures, preview, queue, wor
 from recommendations.admin.base import Context, ReportAdmin, address
 from recommendations.admin.export import rules_download
 from recommendations.admin.filters import RuleFilters, RuleListFilter
+from recommendations.admin.paging import MOST_COUNTED, RuleChangeList, RulePaginator
 from recommendations.admin.wording import Names, counted, labelled, percent, rule_count, times
 from recommendations.decisions.index import DecisionBook, Facts
 from recommendations.host import catalogue
 from recommendations.host.settings import config
 from recommendations.models import Decision, MiningRun, Publication, Rule, RuleKey
 
-MOST_DECIDED = 10_000  # rules at one press
-FIRST_RULES = 250
+MOST_DECIDED = MOST_COUNTED  # rules at one press
 METRICS = (
     ("support", _("Support"), _("The share of all orders that had every one of these products.")),
     (
@@ -99,50 +99,37 @@ class RuleAdmin(ReportAdmin):
     def _list_context(self, request: HttpRequest, listed: Any) -> Context:
         filters, total = listed.filter_specs[0].filters, listed.result_count
         wanted = filters.form.cleaned_data
-        rules = listed.result_list if listed.multi_page else listed.paginator.page(1)
+        page = listed.result_list
+        by_id = filters.listed_run.rules.in_bulk(list(page)) if filters.listed_run else {}
+        rules = [by_id[pk] for pk in page if pk in by_id]  # the run may have been retired meanwhile
+        more = _("more than %(rules)s") % {"rules": rule_count(MOST_COUNTED)}
         return self.tab_context(request) | {
             "filters": filters,
             "seen": _version(filters),
             "approve_first": config().approve_first,
             "run": filters.listed_run,
             "about": _about(wanted.get("rule"), wanted.get("product")),
-            "page": Paginator(range(total), self.list_per_page).get_page(listed.page_num),
-            "rows": _rows(list(rules), address(self.admin_site, "rule_changelist")),
+            "page": page,
+            "rows": _rows(rules, address(self.admin_site, "rule_changelist")),
             "ticked": actions.still_ticked(request),
-            "total": rule_count(total),
+            "total": more if listed.paginator.has_more else rule_count(total),
             "all_at_once": self.list_per_page < total <= MOST_DECIDED,
             "columns": [_column(*metric, wanted.get("order")) for metric in METRICS],
         }
 
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> type[RuleChangeList]:
+        return RuleChangeList
+
     def get_paginator(
         self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any
     ) -> Any:
-        paginator = _RulePaginator(queryset, per_page)
-        if request.GET.keys() <= {"p", "order"} and (live := MiningRun.in_state(MiningRun.State.LIVE)):
-            paginator.count = live.rule_count  # with no filter, there is no need to count the rows
-        return paginator
-
-
-class _RulePaginator(Paginator):  # type: ignore[type-arg]
-    """Sorts only primary keys, so that the database works out measures for one page's rules alone."""
-
-    object_list: Any
-
-    @cached_property
-    def _first_ids(self) -> list[int]:
-        return list(self.object_list.values_list("pk", flat=True)[:FIRST_RULES])
-
-    @cached_property
-    def count(self) -> int:
-        """Most searches find few rules. One pass over the run then gives both their number and the page."""
-        return len(self._first_ids) if len(self._first_ids) < FIRST_RULES else self.object_list.count()
-
-    def page(self, number: Any) -> Any:
-        """A list shrinks as its rules are decided on, so a number past its end gives the last page."""
-        number = min(max(number, 1), self.num_pages)
-        rows = slice((number - 1) * self.per_page, number * self.per_page)
-        ids = self._first_ids if rows.stop <= FIRST_RULES else self.object_list.values_list("pk", flat=True)
-        return Page(self.object_list.filter(pk__in=list(ids[rows])), number, self)
+        unfiltered = request.GET.keys() <= {PAGE_VAR, "order"}
+        live = MiningRun.in_state(MiningRun.State.LIVE) if unfiltered else None
+        try:
+            wanted_page = int(request.GET.get(PAGE_VAR, 1))
+        except ValueError:
+            wanted_page = 1  # as the change list reads it
+        return RulePaginator(queryset, per_page, wanted_page, live.rule_count if live else None)
 
 
 def _decide_on_all(request: HttpRequest, filters: RuleFilters) -> HttpResponse:

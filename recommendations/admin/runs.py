@@ -138,7 +138,7 @@ class MiningRunAdmin(ReportAdmin):
         which, changes = {} if name == State.LIVE else {"run": name}, []
         sides = [(run, baseline), (baseline, run)] if baseline else []
         for (change, label), (having, lacking) in zip(CHANGES.items(), sides, strict=False):
-            found = store.not_in(having.rules, lacking.rules).order_by("-score", "pk")
+            found = store.not_in(having, lacking).order_by("-score", "pk")
             ids = list(found.values_list("pk", flat=True))
             strongest = list(having.rules.filter(pk__in=ids[:LISTED]).order_by("-score", "pk"))
             names = Names.in_rules(strongest)

@@ -35,7 +35,7 @@ def context(site: AdminSite, request: HttpRequest) -> Context:
     products = _products_by_term(live, {term for rule in rules for term in rule[:2]})
     rules = _without_repeats(rules, products)
     rules.sort(key=lambda rule: min(len(products[term]) for term in rule[:2]) < BROAD)
-    page = Paginator(rules, PAGE).get_page(request.GET.get("page"))
+    page = Paginator(rules, PAGE).get_page(request.GET.get("p"))
     examples = _examples(live, {term: products[term] for rule in page for term in rule[:2]}, names)
     active = DecisionBook().active()
     rows = [

@@ -7,7 +7,7 @@ from django.db import connections
 from django.db.models import Exists, Max, OuterRef, Q, TextField
 from django.db.models.functions import MD5, Concat
 
-from recommendations.models import Rule, RuleKey
+from recommendations.models import MiningRun, Rule, RuleKey
 from recommendations.models.fields import escape_key
 from recommendations.models.rules import RuleQuerySet
 from recommendations.store.expressions import KeyAt, KeyIn
@@ -25,17 +25,26 @@ def involving_any(rules: RuleQuerySet, keys: Collection[str]) -> RuleQuerySet:
     return rules.filter(condition)
 
 
-def not_in(rules: RuleQuerySet, others: RuleQuerySet) -> RuleQuerySet:
-    """The rules that another run lacks. Each database gets the form for which it reads `others` once."""
+def not_in(run: MiningRun, other: MiningRun) -> RuleQuerySet:
+    """The rules of a run that another lacks. Each database gets the form that reads the other run once."""
+    rules, others = _not_shared(run, other), _not_shared(other, run)
     vendor = connections[rules.db].vendor
     if vendor == "postgresql":
         lacking = rules.filter(~Exists(others.filter(**{name: OuterRef(name) for name in IDENTITY})))
         # Fetched first: the planner expects one such row, and would plan the rest of a query for that.
-        return rules.filter(KeyIn("pk", list(map(str, lacking.values_list("pk", flat=True)))))
+        return run.rules.filter(KeyIn("pk", list(map(str, lacking.values_list("pk", flat=True)))))
     identity: Any = Concat("later", "antecedent", "consequent", output_field=TextField())
     if vendor == "mysql":  # which does not index long text in a temporary table
         identity = MD5(identity)
     return rules.alias(identity=identity).exclude(identity__in=others.values_list(identity))
+
+
+def _not_shared(run: MiningRun, other: MiningRun) -> RuleQuerySet:
+    """A run's rules without the rows that the other run has too, which in a large shop are most of them."""
+    products = run.products.using(run._state.db).filter(rule_count__gt=0)
+    shared = other.products.filter(product=OuterRef("product"), first_run=OuterRef("first_run"))
+    leads = list(products.filter(~Exists(shared)).values_list("product", flat=True))
+    return run.rules.filter(KeyIn("lead_in_run__product", leads))
 
 
 def found_in(rules: RuleQuerySet, wanted: Collection[RuleKey]) -> set[RuleKey]:

@@ -110,6 +110,16 @@ def test_pages_cover_every_rule_once(merchant, two_runs, monkeypatch):
     assert f"–{len(new)} of {len(new)} rules" in merchant.text("rule/", p=99)
 
 
+def test_a_long_list_is_counted_only_from_the_page_where_that_matters(merchant):
+    run = store_run(*random_rules(keys=list(map(str, range(1, 1001))), rules=10_400))
+    assert run.rule_count > 10_100
+    assert f"1–50 of {run.rule_count:,} rules" in merchant.text("rule/")
+    assert "9,951–10,000 of more than 10,000 rules" in merchant.text("rule/", decision="none", p=200)
+    assert f"10,001–10,050 of {run.rule_count:,} rules" in merchant.text("rule/", decision="none", p=201)
+    for page in (200, 201):
+        assert merchant.rules(decision="none", p=page) == merchant.rules(p=page)
+
+
 def test_a_second_search_leaves_the_first_product(merchant, tea_shop):
     form = merchant.form("rule/", product=tea_shop["tea"].pk)
     assert merchant.rules(product=form["product"], min_count=20) == ["tea → honey", "honey → tea"]

@@ -84,7 +84,16 @@ def test_two_runs_compare(runs):
     for run, other in (runs, runs[::-1]):
         theirs = {rule[2:5] for rule in all_rules(other)}
         own = [rule for rule in all_rules(run) if rule[2:5] not in theirs]
-        assert ids(store.not_in(run.rules, other.rules)) == ids(own) != []
+        assert ids(store.not_in(run, other)) == ids(own) != []
+
+
+def test_two_runs_that_share_rows_compare(db):
+    keys, table, summary = random_rules()
+    first = store_run(keys, table.take(table.leads != 20), summary)
+    second = store_run(keys, table.take(slice(len(table) - 1)), summary, base=first)
+    assert {rule.lead for rule in store.not_in(second, first)} == {keys[20]}
+    assert store.not_in(second, first).count() == len(table.of_lead(20))
+    assert [rule.consequent for rule in store.not_in(first, second)] == [keys[table.consequent[-1]]]
 
 
 def test_a_dump_has_the_rows_of_every_kept_run(runs):
