@@ -99,21 +99,24 @@ def _terms_and_self(terms: Terms) -> SparseRows:
 def _companions(
     orders: Baskets, buyers: NDArray[np.int32], terms: Terms, antecedents: SparseRows, consequents: SparseRows
 ) -> Companions:
-    # Every line, paired with each other line of its order.
-    order_of_line = np.arange(len(orders)).repeat(np.diff(orders.starts))
-    other_lines, lines = spans(orders.starts, order_of_line)
-    lines, other_lines = lines[lines != other_lines], other_lines[lines != other_lines]
-
-    # Each such pair once for every term of its first product, sorted by term and then by buyer.
-    cells, pairs = spans(antecedents.starts, orders.codes[lines])
-    keys = antecedents.columns[cells].astype(np.int64) << 32 | buyers[order_of_line[lines[pairs]]]
+    # Each line of an order with several, once for every term of its product, sorted by term and by buyer.
+    sizes = np.diff(orders.starts)
+    order_of_line = np.arange(len(orders)).repeat(sizes)
+    lines = np.flatnonzero(sizes[order_of_line] > 1)
+    cells, places = spans(antecedents.starts, orders.codes[lines])
+    keys = antecedents.columns[cells].astype(np.int64) << 32 | buyers[order_of_line[lines[places]]]
     by_key = keys.argsort()
-    keys, others = keys[by_key], orders.codes[other_lines[pairs[by_key]]]
+    keys, lines = keys[by_key], lines[places[by_key]]
 
-    # The pairs of one term and one buyer make one basket.
+    # For each of those, the other products of its order.
+    order_starts, ordered = gather(orders.starts, orders.codes, order_of_line[lines])
+    own_places = order_starts[:-1] + lines - orders.starts[order_of_line[lines]]
+    other_starts, others = order_starts - np.arange(len(lines) + 1), np.delete(ordered, own_places)
+
+    # Those of one term and one buyer make one basket.
     bounds = np.append(np.flatnonzero(np.diff(keys, prepend=-1)), len(keys))
     firsts = (keys[bounds[:-1]] >> 32).searchsorted(np.arange(terms.first_item + 1))
-    product_bounds, products = without_repeats(bounds, others, terms.item_count)
+    product_bounds, products = without_repeats(other_starts[bounds], others, terms.item_count)
     starts, codes = gather(consequents.starts, consequents.columns, products)
     size = terms.first_item + terms.item_count
     baskets = Baskets(*without_repeats(starts[product_bounds], codes, size), range(size))
