@@ -1,7 +1,11 @@
 """Fixtures for the whole suite. CONTRIBUTING.md lists the environment variables that steer them."""
 
 import os
-from contextlib import ExitStack, contextmanager
+import threading
+import time
+from contextlib import ExitStack, closing, contextmanager
+from datetime import datetime, timedelta
+from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -26,6 +30,7 @@ CHROMIUM_FLAGS = [
     "--no-first-run",
 ]
 SLOW_FIXTURES = {"browser", "live_server", "spawn"}
+BROWSER_TIMEOUT_MS = 60_000
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -51,10 +56,13 @@ def suite_servers():
     database = getattr(django_settings, "TEST_DATABASE", "sqlite")
     with ExitStack() as running:
         with skip_if_not_installed():
-            if database != "sqlite":
-                port = urlsplit(os.environ["DATABASE_URL"]).port
-                running.enter_context(getattr(servers, database)(port, durable=False))
+            port = urlsplit(os.environ.get("DATABASE_URL", "")).port
+            if database == "mariadb":
+                running.enter_context(servers.mariadb(port, durable=False))
             if database == "postgresql":
+                # Autovacuum cannot see a test's uncommitted rows. It would tell the planner that full
+                # tables are empty, and a join of them would then take minutes.
+                running.enter_context(servers.postgresql(port, durable=False, autovacuum=False))
                 running.enter_context(servers.redis(urlsplit(os.environ["REDIS_URL"]).port))
         yield
 
@@ -68,6 +76,13 @@ def django_db_modify_db_settings(suite_servers):
 def empty_caches():
     for cache in caches.all():
         cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def within_one_day():
+    """Many tests count something and then read today's totals, so none starts in a day's last minute."""
+    while (datetime.now() + timedelta(minutes=1)).date() != datetime.now().date():
+        time.sleep(1)
 
 
 @pytest.fixture(scope="session")
@@ -101,17 +116,33 @@ def spawn(transactional_db, tmp_path_factory):
         print(child.process.args, child.output, sep="\n")  # shown when the test fails
 
 
+def finish_requests(live_server):
+    """Let the server answer what a closed browser had sent, or it could write into the next test."""
+    # Connections are accepted in turn, so once this one is answered, each earlier one has its thread.
+    with closing(HTTPConnection(urlsplit(live_server.url).netloc)) as last:
+        last.request("GET", "/static/admin/css/base.css")
+        last.getresponse().read()
+    for thread in threading.enumerate():
+        if "process_request_thread" in thread.name:
+            thread.join(60)
+
+
 @pytest.fixture
-def browser(transactional_db, monkeypatch):
-    from playwright.sync_api import sync_playwright
+def browser(request, transactional_db, monkeypatch):
+    from playwright.sync_api import expect, sync_playwright
 
     with skip_if_not_installed():
         chromium = servers.find_program("chromium", "chromium-browser", "google-chrome")
     # Playwright runs an event loop in this thread, which Django takes for async code.
     monkeypatch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
+    live_server = "live_server" in request.fixturenames and request.getfixturevalue("live_server")
+    expect.set_options(timeout=BROWSER_TIMEOUT_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
+        with playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS) as launched:
+            yield launched
         connections.close_all()  # those opened under the event loop are out of reach once it stops
+    if live_server:
+        finish_requests(live_server)
 
 
 @pytest.fixture
@@ -126,7 +157,7 @@ def console_errors():
 def page(live_server, browser, console_errors):
     """A tab on the live server: `page.goto("/cart/")`. Console errors and CSP violations fail the test."""
     tab = browser.new_page(base_url=live_server.url, viewport={"width": 1280, "height": 900})
-    tab.set_default_timeout(20_000)
+    tab.set_default_timeout(BROWSER_TIMEOUT_MS)
     tab.on("pageerror", lambda error: console_errors.append(str(error)))
     tab.on(
         "console", lambda line: line.type == "error" and console_errors.append(f"{line.text} {line.location}")

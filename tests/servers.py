@@ -47,8 +47,12 @@ def find_program(*names):
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+    """A port that the system will give nobody else for a minute, so that a server has time to take it.
+
+    A connection that has just been closed keeps its port from all but those who ask for it by number.
+    """
+    with socket.create_server(("127.0.0.1", 0)) as probe, socket.create_connection(probe.getsockname()):
+        probe.accept()[0].close()
         return probe.getsockname()[1]
 
 
@@ -76,7 +80,7 @@ def redis(port=None):
 
 
 @contextmanager
-def postgresql(port=None, durable=True):
+def postgresql(port=None, durable=True, autovacuum=True):
     """A server with an empty database. `durable=False` skips fsync: fine for tests, unfair in a benchmark."""
     port = port or free_port()
     programs = Path(find_program("initdb")).resolve().parent
@@ -91,6 +95,7 @@ def postgresql(port=None, durable=True):
             **options,
         )
         command = [programs / "postgres", "-D", ".", "-k", "", *address, *([] if durable else ["-F"])]
+        command += ["-c", f"autovacuum={autovacuum}"]
         with _serve("postgresql", port, command, stop=signal.SIGQUIT, **options) as server:
             wait_until(lambda: subprocess.call([programs / "pg_isready", "-q", "-U", "shop", *address]) == 0)
             _run([programs / "createdb", "-U", "shop", *address, "shop"])

@@ -18,8 +18,9 @@ def database(name, **entries):
         entry = dj_database_url.parse(url) | {"NAME": f"test_{name}"}
     else:
         entry = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(BASE_DIR / f"{name}.sqlite3")}
+        entry["OPTIONS"] = {"timeout": 60}  # on a busy machine, a request can take more than the usual 5 s
         if entries.get("ATOMIC_REQUESTS"):  # as the check E021 asks
-            entry["OPTIONS"] = {"transaction_mode": "IMMEDIATE"}
+            entry["OPTIONS"]["transaction_mode"] = "IMMEDIATE"
     return entry | {"TEST": {"NAME": entry["NAME"], "DEPENDENCIES": []}} | entries
 
 

@@ -15,8 +15,9 @@ from django.views.decorators.cache import cache_page
 from playwright.sync_api import expect
 
 from recommendations.experiments import lifecycle
-from recommendations.models import Click, DailyTotal, Experiment, Sale, Visitor, VisitorOrder
+from recommendations.models import DailyTotal, Experiment, Sale, Visitor, VisitorOrder
 from recommendations.runs.pipeline import mine
+from tests.browsing import follow, wait_for_clicks
 from tests.conftest import CHROMIUM_FLAGS
 from tests.hosts import manual
 from tests.servers import find_program, wait_until
@@ -159,7 +160,8 @@ def test_a_failed_request_leaves_nothing_of_the_last_product(page, tea_shop, con
     open_loaded(page, f"/cached/{tea_shop['bread'].pk}/", 2)
     element = page.locator("[data-alsobought-src]").first
     expect(element).to_contain_text("butter")
-    element.evaluate(f"element => element.dataset.alsoboughtSrc = '{FRAGMENT}?product=x'")
+    with page.expect_console_message(lambda line: line.type == "error"):
+        element.evaluate(f"element => element.dataset.alsoboughtSrc = '{FRAGMENT}?product=x'")
     expect(element).to_be_empty()
     assert any("400" in error for error in console_errors)
     console_errors.clear()
@@ -197,8 +199,7 @@ def test_back_after_signing_out_shows_nothing_of_the_customer(browser, ann, clie
         page.goto(f"{live_server.url}/own/")
         assert "coffee" in page.content()
         page.goto(f"{live_server.url}/orders/")
-        page.get_by_role("button", name="Sign out").click()
-        page.wait_for_url(f"{live_server.url}/")
+        follow(page.get_by_role("button", name="Sign out"))
         expect(page.get_by_role("link", name="Sign in")).to_be_visible()
 
         # As the Back button's menu does. A script in the page could be cut off by its own navigation.
@@ -215,8 +216,8 @@ def test_with_htmx(page, tea_shop):
     page.goto(f"/htmx/{tea_shop['bread'].pk}/")
     expect(page.locator(".alsobought-related")).to_have_count(2)
     wait_until(DailyTotal.objects.filter(source="rule", impressions__gt=0).exists)
-    page.get_by_role("link", name="butter").first.click()
-    wait_until(Click.objects.exists)
+    follow(page.get_by_role("link", name="butter").first)
+    wait_for_clicks(page)
     assert Visitor.objects.count() == 1
 
 
@@ -256,9 +257,9 @@ def test_from_another_origin(page, storefront, tmp_path, ann, tea_shop, client, 
     )
     expect(page.locator(".alsobought-reorders")).to_contain_text("coffee")
     wait_until(DailyTotal.objects.filter(placement="buy_again", impressions=1).exists)
-    page.get_by_role("button", name="Add butter to cart").click()
-    wait_until(lambda: any(cookie["name"] == "alsobought_clicks" for cookie in page.context.cookies()))
+    follow(page.get_by_role("button", name="Add butter to cart"))
+    wait_for_clicks(page)
     page.goto("/checkout/")
-    page.get_by_role("button", name="Place order").click()
-    wait_until(VisitorOrder.objects.exists)
+    follow(page.get_by_role("button", name="Place order"))
+    assert VisitorOrder.objects.exists()
     assert (Sale.objects.get().product, Visitor.objects.count()) == (str(tea_shop["butter"].pk), 1)

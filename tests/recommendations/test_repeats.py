@@ -1,6 +1,5 @@
 """A process remembers a product's ranking. A repeated request must still give the list of this moment."""
 
-import time
 from datetime import timedelta
 
 import pytest
@@ -30,9 +29,10 @@ def change(sku, **fields):
     return lambda *fixtures: Product.objects.filter(sku=sku).update(**fields)
 
 
-def test_a_repeat_is_one_query_and_has_its_own_tokens(ask, django_assert_num_queries):
+def test_a_repeat_is_one_query_and_has_its_own_tokens(ask, django_assert_num_queries, time_machine):
+    time_machine.move_to(timezone.now(), tick=False)
     first = ask(placement="product")
-    time.sleep(0.002)  # a token is dated to the millisecond
+    time_machine.shift(1)
     with django_assert_num_queries(1):
         second = ask(placement="product")
     for before, after in zip(first, second, strict=True):
@@ -85,11 +85,12 @@ def test_a_filter_is_applied_afresh(ask):
     assert ask(max_price=5)[0]["product"]["name"] == "mug"
 
 
-def test_a_pin_starts_on_time(ask, tea_shop, monkeypatch):
+def test_a_pin_starts_on_time(ask, tea_shop, time_machine):
+    time_machine.move_to(timezone.now(), tick=False)
     later = timezone.now() + timedelta(seconds=30)
     decisions.pin(tea_shop["tea"], tea_shop["soap"], starts_at=later)
     assert ask()[0]["source"] == "rule"
-    monkeypatch.setattr(timezone, "now", lambda: later)
+    time_machine.move_to(later)
     assert ask()[0]["source"] == "pinned"
 
 

@@ -291,12 +291,12 @@ class TestDecisions:
         Product.objects.filter(name__in=["soap", "butter"]).update(active=False)
         assert names(suggest(tea, 2)) == ["honey", "mug"]
 
-    def test_a_pin_starts_and_ends_without_a_write(self, tea_shop, monkeypatch):
+    def test_a_pin_starts_and_ends_without_a_write(self, tea_shop, time_machine):
         now = timezone.now()
         hour = timedelta(hours=1)
         decisions.pin(tea_shop["tea"], tea_shop["soap"], starts_at=now + hour, ends_at=now + 2 * hour)
         for hours, first in [(0, "honey"), (1.1, "soap"), (2.1, "honey")]:
-            monkeypatch.setattr(timezone, "now", lambda hours=hours: now + hours * hour)
+            time_machine.move_to(now + hours * hour)
             assert names(suggest(tea_shop["tea"], 1)) == [first]
 
     def test_a_pin_works_before_any_run(self, place_orders):

@@ -86,8 +86,10 @@ def test_under_turbo_each_new_page_counts_once(page, turbo, tea_shop):
     page.evaluate("window.neverReloaded = true")
     page.get_by_role("link", name="Next").click()
     wait_until(lambda: counted() == {"first": 2, "second": 2})
+    expect(page.locator("html")).not_to_have_attribute("aria-busy", "true")  # Turbo has ended its visit
     page.go_back()
     expect(page.locator("h1")).to_have_text("first")
+    expect(page.locator("html")).not_to_have_attribute("aria-busy", "true")
     page.evaluate("Turbo.visit(location.href, {action: 'replace'})")  # morphs the page in place
     wait_until(lambda: counted() == {"first": 4, "second": 2})
     assert page.evaluate("window.neverReloaded")
@@ -98,5 +100,6 @@ def test_a_visitor_whose_first_shelf_comes_through_turbo_is_counted(page, turbo,
     page.goto(f"/page/first/?product={tea_shop['tea'].pk}")
     lifecycle.start(Experiment(name="x", percent=percent))
     page.get_by_role("link", name="Next").click()
+    expect(page.locator("h1")).to_have_text("second")
     wait_until(Visitor.objects.exists)
     assert Visitor.objects.get().held_out == bool(percent) == (page.locator(".alsobought").count() == 0)

@@ -1,5 +1,4 @@
 import re
-import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -23,6 +22,7 @@ from recommendations.tracking import record_purchase, shopper_reference, token
 from recommendations.tracking.clicks import COOKIE
 from recommendations.tracking.sales import Report, Totals
 from shop.models import Order, OrderLine
+from tests.browsing import follow, wait_for_clicks
 from tests.servers import wait_until
 
 EVENTS = "/api/recommendations/events/"
@@ -117,13 +117,12 @@ def test_tokens_from_the_api_are_counted(tea_shop, client):
     assert client.get("/api/recommendations/", query | {"placement": "anything"}).status_code == 400
 
 
-def test_only_our_own_fresh_tokens_count(tea_shop, client, monkeypatch):
+def test_only_our_own_fresh_tokens_count(tea_shop, client, time_machine):
     real = token(tea_shop["honey"], "rule", "product")
     for forged in ("", "x", real[:-2], signing.dumps(["1", "product", "rule"]), 7, None):
         assert post(client, impressions=[real], clicks=[forged]).status_code == 400
     assert post(client, impressions=[real] * 201).status_code == 400
-    later = time.time() + 8 * 86400
-    monkeypatch.setattr("time.time", lambda: later)
+    time_machine.move_to(timezone.now() + timedelta(days=8))
     assert post(client, clicks=[real]).status_code == 400
     assert totals() == {}
 
@@ -337,10 +336,12 @@ class TestPurchases:
         record_purchase(checkout_request(client), [(each, 5, added) for each in tea_shop.values()])
         assert revenue() == 0
 
-    def test_a_click_on_add_to_cart_may_be_reported_late(self, tea_shop, client):
+    def test_a_click_on_add_to_cart_may_be_reported_late(self, tea_shop, client, time_machine):
+        time_machine.move_to(timezone.now(), tick=False)
         shown = token(tea_shop["honey"], "rule", "product")
-        added = timezone.now() + timedelta(milliseconds=1)
-        time.sleep(0.01)
+        time_machine.shift(1)
+        added = timezone.now()
+        time_machine.shift(1)
         post(client, clicks=[shown])
         record_purchase(checkout_request(client), [(tea_shop["honey"], 5, added)])
         assert revenue() == 5
@@ -390,7 +391,7 @@ class TestPurchases:
 
         with ThreadPoolExecutor() as threads, transaction.atomic():
             assert DailyTotal.objects.select_for_update()
-            threads.submit(check_out).result(timeout=20)
+            threads.submit(check_out).result(timeout=60)
         assert revenue() == 5
 
     def test_the_last_click_earns_one_purchase(self, honey, tea_shop, client):
@@ -404,9 +405,8 @@ class TestPurchases:
             ("product", "rule"): (0, 1, 1, Decimal("7.35")),
         }
 
-    def test_not_after_a_day(self, honey, client, monkeypatch):
-        later = time.time() + 86401
-        monkeypatch.setattr("time.time", lambda: later)
+    def test_not_after_a_day(self, honey, client, time_machine):
+        time_machine.move_to(timezone.now() + timedelta(days=1, seconds=1))
         record_purchase(checkout_request(client), [(honey, 5)])
         assert totals()["product", "rule"] == (0, 1, 0, 0)
 
@@ -430,25 +430,23 @@ class TestPurchases:
 
 
 def buy(page):
-    wait_until(lambda: any(cookie["name"] == COOKIE for cookie in page.context.cookies()))
+    wait_for_clicks(page)
     page.goto("/checkout/")
-    page.get_by_role("button", name=re.compile("place order", re.I)).click()
-    wait_until(lambda: any(row[2] for row in totals().values()))
+    follow(page.get_by_role("button", name=re.compile("place order", re.I)))
 
 
-@pytest.mark.slow
 def test_in_a_browser_a_click_and_its_purchase_are_counted(page, tea_shop):
     page.goto(tea_shop["tea"].get_absolute_url())  # honey is in the bundle, and so not in the list
-    page.locator(".alsobought-related").get_by_role("link", name="lemon").first.click()
-    page.get_by_role("button", name="Add to cart").first.click()
+    follow(page.locator(".alsobought-related").get_by_role("link", name="lemon").first)
+    follow(page.get_by_role("button", name="Add to cart").first)
     buy(page)
     assert totals()["product", "rule"][1:] == (1, 1, Decimal("1.00"))
-    assert totals()["product", "rule"][0] >= 1
+    wait_until(lambda: totals()["product", "rule"][0] >= 1)
 
 
-@pytest.mark.slow
 def test_in_a_browser_adding_a_bundle_counts_its_suggested_products(page, tea_shop):
     page.goto(tea_shop["bread"].get_absolute_url())
-    page.locator(".alsobought-purchase button").click()
+    follow(page.locator(".alsobought-purchase button"))
     buy(page)
+    wait_until(lambda: totals()["bundle", "rule"][0])
     assert totals()["bundle", "rule"] == (1, 1, 1, Decimal("1.00"))

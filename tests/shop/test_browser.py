@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from recommendations.models import DailyTotal, Sale
 from shop.models import Order, Product
 from shop.synthetic.baskets import articles
+from tests.browsing import follow, wait_for_clicks
 
 SCREENS = {"phone": {"width": 360, "height": 740}, "desktop": {"width": 1280, "height": 900}}
 
@@ -23,23 +24,26 @@ def test_from_a_product_through_a_suggestion_to_an_order(page, grocer, screen):
     page.set_viewport_size(SCREENS[screen])
     page.goto("/")
     page.get_by_role("searchbox").fill("nappies")
-    page.keyboard.press("Enter")
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_contain_text("Results for")
-    page.get_by_role("link", name="Nappies").click()
+    follow(page.get_by_role("link", name="Nappies"))
 
-    page.locator(".alsobought-bundle").get_by_role("link", name="Beer").click()
+    follow(page.locator(".alsobought-bundle").get_by_role("link", name="Beer"))
+    wait_for_clicks(page)
     expect(page.get_by_role("heading", level=1)).to_have_text("Beer")
     page.get_by_label("Quantity").fill("2")
-    page.get_by_role("button", name="Add to cart", exact=True).click()
+    follow(page.get_by_role("button", name="Add to cart", exact=True))
 
     expect(page.locator(".alsobought-related li", has_text="Nappies")).to_contain_text(
         "Because you have Beer"
     )
-    page.get_by_role("button", name="Add Nappies to cart").click()
-    page.get_by_role("button", name="One more Nappies").click()
+    follow(page.get_by_role("button", name="Add Nappies to cart"))
+    wait_for_clicks(page, 2)
+    follow(page.get_by_role("button", name="One more Nappies"))
     expect(page.locator(".grand")).to_contain_text("£23.50")
-    page.get_by_role("link", name="Go to checkout").click()
-    page.get_by_role("button", name="Place order").click()
+    follow(page.get_by_role("link", name="Go to checkout"))
+    follow(page.get_by_role("button", name="Place order"))
 
     expect(page.get_by_role("heading", level=1)).to_have_text("Thank you for your order")
     order = Order.objects.latest("pk")
@@ -52,7 +56,7 @@ def test_from_a_product_through_a_suggestion_to_an_order(page, grocer, screen):
 def test_a_bundle_goes_into_the_cart_whole(page, grocer):
     page.goto(grocer["Nappies"].get_absolute_url())
     expect(page.locator(".alsobought-bundle")).to_contain_text("Total £11.75")
-    page.get_by_role("button", name="Add all to cart").click()
+    follow(page.get_by_role("button", name="Add all to cart"))
     expect(page.locator(".line-name a")).to_have_text(["Nappies", "Beer"])
 
 
@@ -61,8 +65,7 @@ def test_long_names_and_prices_fit_a_phone(page, grocer):
     page.set_viewport_size(SCREENS["phone"])
     page.goto(grocer["Nappies"].get_absolute_url())
     assert fits_the_screen(page)
-    page.get_by_role("button", name="Add to cart", exact=True).click()
-    page.wait_for_url("/cart/")
+    follow(page.get_by_role("button", name="Add to cart", exact=True))
     for address in ["/cart/", "/checkout/", "/", "/products/"]:
         page.goto(address)
         assert fits_the_screen(page), address
@@ -72,9 +75,9 @@ def test_the_admin_works_under_the_policy(page, grocer, admin_user):
     page.goto("/admin/shop/product/?q=beer")
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password").fill("password")
-    page.get_by_role("button", name="Log in").click()
+    follow(page.get_by_role("button", name="Log in"))
     page.locator("[name=form-0-stock]").fill("0")
-    page.get_by_role("button", name="Save").click()
+    follow(page.get_by_role("button", name="Save"))
     expect(page.locator(".messagelist")).to_contain_text("changed successfully")
     page.goto(grocer["Nappies"].get_absolute_url())
     expect(page.locator("main")).not_to_contain_text("Beer")
@@ -92,13 +95,12 @@ def test_changing_a_quantity_keeps_the_shoppers_place(page, place_orders):
     page.set_viewport_size(SCREENS["phone"])
     for product in products.values():
         page.goto(product.get_absolute_url())
-        page.get_by_role("button", name="Add to cart", exact=True).click()
+        follow(page.get_by_role("button", name="Add to cart", exact=True))
     more = page.get_by_role("button", name="One more Product 6")
     more.evaluate("button => button.scrollIntoView({block: 'end'})")
     place = more.bounding_box()["y"]
     for quantity in "23":
-        with page.expect_event("load"):
-            more.click()
+        follow(more)
         expect(page.get_by_label("Quantity of Product 6")).to_have_text(quantity)
         expect(more).to_be_focused()
         assert more.bounding_box()["y"] == pytest.approx(place, abs=2)
@@ -128,7 +130,7 @@ def test_no_name_breaks_in_the_middle_of_a_word(page, place_orders, width):
     page.goto(products["Marshmallows"].get_absolute_url())
     expect(page.locator(".alsobought-bundle li")).to_have_count(3)
     assert page.evaluate(BROKEN_WORDS) == []
-    page.get_by_role("button", name="Add all to cart").click()
+    follow(page.get_by_role("button", name="Add all to cart"))
     for address in ["/cart/", "/checkout/", "/", "/products/?q=er", "/products/?q=ll"]:
         page.goto(address)
         assert page.evaluate(BROKEN_WORDS) == [], address
@@ -136,7 +138,7 @@ def test_no_name_breaks_in_the_middle_of_a_word(page, place_orders, width):
 
 def test_every_example_on_the_api_page_works(page, grocer):
     page.goto("/")
-    page.get_by_role("link", name="API").click()
+    follow(page.get_by_role("link", name="API"))
     examples = page.locator(".example:not(:has(textarea))").all()
     assert len(examples) >= 3
     for example in examples:
@@ -145,7 +147,7 @@ def test_every_example_on_the_api_page_works(page, grocer):
     examples[0].get_by_label("Address").fill(f"/api/recommendations/?product={grocer['Gin'].pk}")
     examples[0].get_by_role("button", name="Send").click()
     expect(examples[0].locator("pre")).to_contain_text('"name": "Tonic"')
-    page.get_by_role("link", name="OpenAPI schema").click()
+    follow(page.get_by_role("link", name="OpenAPI schema"))
     expect(page.locator("pre")).to_contain_text('"openapi"')
 
 
@@ -164,19 +166,19 @@ def test_the_events_example_counts_only_when_it_is_sent(page, grocer):
 
 def test_the_home_pages_shelf_is_counted(page, grocer):
     page.goto("/")
-    page.locator(".alsobought-bestsellers").get_by_role("button", name="Add Bread to cart").click()
-    page.get_by_role("link", name="Go to checkout").click()
-    page.get_by_role("button", name="Place order").click()
+    follow(page.locator(".alsobought-bestsellers").get_by_role("button", name="Add Bread to cart"))
+    wait_for_clicks(page)
+    follow(page.get_by_role("link", name="Go to checkout"))
+    follow(page.get_by_role("button", name="Place order"))
     expect(page.get_by_role("heading", level=1)).to_have_text("Thank you for your order")
     assert list(Sale.objects.values_list("placement", "revenue")) == [("bestsellers", 1)]
 
 
 def test_a_double_click_on_go_to_checkout_places_no_order(page, grocer):
     page.goto(grocer["Nappies"].get_absolute_url())
-    page.get_by_role("button", name="Add to cart", exact=True).click()
+    follow(page.get_by_role("button", name="Add to cart", exact=True))
     page.clock.set_fixed_time(timezone.now())
-    with page.expect_event("load"):
-        page.get_by_role("link", name="Go to checkout").click()
+    follow(page.get_by_role("link", name="Go to checkout"))
     page.evaluate("document.addEventListener('click', () => document.title = 'Clicked', true)")
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)

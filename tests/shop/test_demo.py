@@ -31,7 +31,7 @@ def interrupt(child):
     child.signal(signal.SIGINT)
     assert child.wait() == 0
     # Python's own resource tracker ends a moment after the process that started it.
-    wait_until(lambda: not still_running(child.pid), 5, lambda: still_running(child.pid))
+    wait_until(lambda: not still_running(child.pid), explain=lambda: still_running(child.pid))
 
 
 def still_running(group):

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from playwright.sync_api import expect
 
 from shop.models import Country, Order
+from tests.browsing import follow
 
 PASSWORD = "correct horse"
 GAP_MS = 250
@@ -14,6 +15,7 @@ GAP_MS = 250
 TAP_AGAIN = """(control, gap) => control.addEventListener(
   "click", () => setTimeout(() => control.click(), gap), { once: true }
 )"""
+TWO_FRAMES = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 
 
 class Phone:
@@ -46,15 +48,16 @@ class Phone:
         if self.second_tap == "the same page":
             control.evaluate(TAP_AGAIN, GAP_MS)
             self.delay_answers(3 * GAP_MS)
-        with self.page.expect_event("load"):
-            with self.page.expect_event("framenavigated"):
-                self.page.touchscreen.tap(*place)
-            self.delay_answers(0)
+        with self.page.expect_event("framenavigated"):
+            self.page.touchscreen.tap(*place)
+        self.delay_answers(0)
+        self.page.wait_for_load_state()
         if self.second_tap == "the next page":
             self.wait(timedelta(milliseconds=GAP_MS))
             # Whatever lies under the finger on this page, the tap must not reach it.
             self.page.evaluate("document.addEventListener('click', () => document.title = 'Tapped', true)")
             self.page.touchscreen.tap(*place)
+            self.page.evaluate(TWO_FRAMES)  # the tap must arrive before the clock is moved on
             assert self.page.title() != "Tapped"
 
     def expect_cart(self, **quantities):
@@ -66,7 +69,6 @@ class Phone:
 def phone(request, live_server, browser):
     screen = {"width": 360, "height": 740}
     page = browser.new_page(base_url=live_server.url, viewport=screen, has_touch=True, is_mobile=True)
-    page.set_default_timeout(20_000)
     yield Phone(page, request.param)
     page.close()
 
@@ -87,8 +89,8 @@ def test_from_the_cart_through_a_new_account_to_an_order(phone, grocer):
     phone.expect_cart(Beer=1, Gin=1, Tonic=1)
 
     page.goto("/checkout/")
-    page.locator(".own a").first.click()
-    page.get_by_role("link", name="Create an account").click()
+    follow(page.locator(".own a").first)
+    follow(page.get_by_role("link", name="Create an account"))
     for name, value in {"username": "regular", "password1": PASSWORD, "password2": PASSWORD}.items():
         page.locator(f"[name={name}]").fill(value)
     phone.double_tap("Create account")

@@ -1,8 +1,8 @@
-from uuid import uuid4
-
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.contenttypes.models import ContentType
 from django.db import models
+
+from tests.hosts.keys import seeded_uuid
 
 
 class Permission(models.Model):
@@ -61,7 +61,7 @@ class Variant(Slugged):
 
 
 class Order(models.Model):
-    id = models.UUIDField(primary_key=True, default=uuid4)
+    id = models.UUIDField(primary_key=True, default=seeded_uuid)
     created_at = models.DateTimeField(auto_now_add=True)
     user = models.ForeignKey(User, models.SET_NULL, null=True)
     channel = models.ForeignKey(Channel, models.PROTECT)
@@ -71,7 +71,7 @@ class Order(models.Model):
 
 
 class OrderLine(models.Model):
-    id = models.UUIDField(primary_key=True, default=uuid4)
+    id = models.UUIDField(primary_key=True, default=seeded_uuid)
     order = models.ForeignKey(Order, models.CASCADE)
     variant = models.ForeignKey(Variant, models.SET_NULL, null=True)
 

@@ -6,10 +6,10 @@ from oscar.apps.catalogue.categories import create_from_breadcrumbs
 from oscar.core.loading import get_class, get_model
 from oscar.test import factories
 
-from recommendations.models import DailyTotal, Sale
+from recommendations.models import Sale
 from recommendations.suggestions import suggest
+from tests.browsing import follow, wait_for_clicks
 from tests.hosts.contract import API, BASKETS, AnyShop, Host, mine, names
-from tests.servers import wait_until
 
 Product, Line = get_model("catalogue", "Product"), get_model("order", "Line")
 
@@ -151,24 +151,22 @@ class TestOscarShop(AnyShop):
 
 @pytest.mark.django_db(transaction=True)
 class TestInABrowser(Host):
-    def test_a_suggestion_is_added_to_the_basket_and_its_sale_is_counted(self, page, store, tmp_path):
+    def test_a_suggestion_is_added_to_the_basket_and_its_sale_is_counted(self, page, store):
         get_model("sites", "Site").objects.get_or_create(pk=1)
         get_model("address", "Country").objects.create(iso_3166_1_a2="GB", is_shipping_country=True)
         products = store.place(BASKETS)
         get_model("catalogue", "ProductClass").objects.update(requires_shipping=False)
         mine()
         page.goto(products["tea"].get_absolute_url())
-        page.screenshot(path=tmp_path / "product.png", full_page=True)
-        page.locator(".alsobought-item", has_text="honey").get_by_role("button", name="Add to basket").click()
-        wait_until(DailyTotal.objects.filter(clicks=1).exists, timeout=20)
+        follow(page.locator(".alsobought-item", has_text="honey").get_by_role("button", name="Add to basket"))
+        wait_for_clicks(page)
 
         page.goto("/basket/")
-        page.screenshot(path=tmp_path / "basket.png", full_page=True)
-        page.get_by_role("link", name="Proceed to checkout").click()
+        follow(page.get_by_role("link", name="Proceed to checkout"))
         page.locator("#id_username").fill("shopper@example.com")
-        page.get_by_role("button", name="Continue").click()
-        page.get_by_role("link", name="Continue").click()
-        page.get_by_role("button", name="Place order").click()
-        page.wait_for_url("**/thank-you/")
+        follow(page.get_by_role("button", name="Continue"))
+        follow(page.get_by_role("link", name="Continue"))
+        follow(page.get_by_role("button", name="Place order"))
+        assert page.url.endswith("/thank-you/")
         sales = Sale.objects.values_list("placement", "revenue")
         assert list(sales) == [("bundle", Decimal("4.50"))]

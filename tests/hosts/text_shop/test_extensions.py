@@ -16,7 +16,7 @@ from django.utils import timezone
 
 import recommendations
 from recommendations.models import DailyTotal, MiningRun
-from recommendations.runs import attempts, pipeline, publishing
+from recommendations.runs import pipeline, publishing
 from recommendations.signals import run_published
 from recommendations.suggestions import buy_again
 from tests.conftest import skip_if_not_installed
@@ -238,9 +238,7 @@ class TestStrictPolicy(Host):
         response = page.goto("/articles/tea/")
         assert response.headers["content-security-policy"].startswith("default-src 'self';")
         assert page.locator(".alsobought-related li").all_inner_texts() == ["mug", "lemon"]
-        wait_until(
-            DailyTotal.objects.filter(placement="product", source="rule", impressions=2).exists, timeout=20
-        )
+        wait_until(DailyTotal.objects.filter(placement="product", source="rule", impressions=2).exists)
 
     def test_the_admin_works_under_it(self, admin_client, live_server, page, products):
         session = admin_client.cookies["sessionid"].value
@@ -265,10 +263,9 @@ class TestRouterThatChoosesByThread(Host):
 
         def await_a_heartbeat(run):
             if run.phase == "read" and not run.progress:
-                wait_until(MiningRun.objects.filter(phase="read").exists, timeout=10)
+                wait_until(MiningRun.objects.filter(phase="read").exists)
 
         settings.DATABASE_ROUTERS = [SimpleNamespace(db_for_read=choose, db_for_write=choose)]
-        monkeypatch.setattr(attempts, "BEAT_SECONDS", 0.05)
         monkeypatch.setattr("recommendations.store.writing.BATCH_ROWS", 2)  # for several threads to write
         assert pipeline.mine(watcher=await_a_heartbeat).state == "live"
         assert names(Article.objects.get(name="butter")) == ["bread"]

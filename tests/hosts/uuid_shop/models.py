@@ -1,10 +1,10 @@
-from uuid import uuid4
-
 from django.db import models
+
+from tests.hosts.keys import seeded_uuid
 
 
 class Keyed(models.Model):
-    id = models.UUIDField(primary_key=True, default=uuid4)
+    id = models.UUIDField(primary_key=True, default=seeded_uuid)
 
     class Meta:
         abstract = True

@@ -12,6 +12,7 @@ from recommendations.models import MiningRun
 from recommendations.runs.health import health
 from recommendations.suggestions import buy_again, suggest, suggest_many
 from tests.hosts.contract import ADMIN, API, BASKETS, AnyShop, Host, mine, names
+from tests.hosts.keys import seeded_uuid
 from tests.hosts.uuid_shop.models import Book, CartLine, Category, Line, Order, Product, ShopWindow, Variant
 
 
@@ -99,7 +100,7 @@ class TestUuidShop(AnyShop):
         Product.objects.filter(pk=products["lemon"].pk).update(category=fruit)
         mine()
         lime = Product.objects.create(title="lime", category=fruit)
-        # Fruit sells with tea. Whether that is beyond chance depends on the orders' random keys.
+        # Fruit sells with tea. Whether that is beyond chance depends on the orders' keys.
         assert set(names(lime, sources=["inferred"])) - {"tea"} == {"lemon"}
 
     @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ class TestUuidShop(AnyShop):
 
     def test_a_customer_is_a_uuid_on_the_order(self, configure, store):
         configure(CUSTOMER_FIELD="order__account")
-        products, ann, bob = store.place(BASKETS), uuid4(), uuid4()
+        products, ann, bob = store.place(BASKETS), seeded_uuid(), seeded_uuid()
         for customer, name in ((ann, "lemon"), (bob, "butter")):
             orders = Order.objects.filter(line__variant__product=products[name]).values_list("pk", flat=True)
             Order.objects.filter(pk__in=list(orders[:2])).update(account=customer)

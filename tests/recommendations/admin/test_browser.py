@@ -7,6 +7,7 @@ import pytest
 from recommendations.models import MiningRun
 from recommendations.runs import lease
 from shop.models import Product
+from tests.browsing import follow
 from tests.recommendations.admin.pages import ROOT
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -17,23 +18,27 @@ def page(page, admin_user):
     page.goto(f"/admin/login/?next={ROOT}")
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password").fill("password")
-    page.get_by_role("button", name="Log in").click()
-    page.get_by_role("heading", name="Overview").wait_for()
+    follow(page.get_by_role("button", name="Log in"))
+    expect(page.get_by_role("heading", name="Overview")).to_be_visible()
     return page
 
 
 def open_tab(page, *names):
     page.goto(ROOT + "miningrun/")
     for name in names:
-        page.locator(".ab-tabs, .ab-subtabs").get_by_role("link", name=name, exact=True).click()
-    page.wait_for_load_state()
+        follow(page.locator(".ab-tabs, .ab-subtabs").get_by_role("link", name=name, exact=True))
 
 
 def choose(page, field, name):
-    page.wait_for_load_state()
     page.locator(f"#id_{field} + .select2").click()
     page.locator(".select2-container--open .select2-search__field").press_sequentially(name)
     page.locator(".select2-results__option--highlighted", has_text=name).click()
+
+
+def show(page, field, name):
+    """Choose a product in a form that is sent as soon as there is a choice."""
+    with page.expect_navigation():
+        choose(page, field, name)
 
 
 def storefront(page, product):
@@ -48,10 +53,9 @@ def test_a_blocked_rule_leaves_the_storefront_and_stays_away(page, tea_shop, spa
 
     open_tab(page, "Rules")
     page.get_by_label("Product", exact=True).fill("honey")
-    page.get_by_role("button", name="Search").click()
-    page.wait_for_url("**q=honey*")
+    follow(page.get_by_role("button", name="Search"))
     page.get_by_label("tea → honey", exact=True).check()
-    page.locator(".ab-toolbar").get_by_role("button", name="Block").click()
+    follow(page.locator(".ab-toolbar").get_by_role("button", name="Block"))
     expect(page.locator(".messagelist")).to_contain_text("Blocked: tea → honey")
     expect(storefront(page, tea).filter(has_text="honey")).to_have_count(0)
 
@@ -65,18 +69,18 @@ def test_a_blocked_rule_leaves_the_storefront_and_stays_away(page, tea_shop, spa
 
 def test_preview_then_pin(page, tea_shop):
     open_tab(page, "Preview")
-    choose(page, "products", "tea")
+    show(page, "products", "tea")
     expect(page.locator("#shown")).to_contain_text("59% of orders with tea also had honey")
-    page.locator("#shown tr", has_text="lemon").get_by_role("button", name="Block here").click()
+    follow(page.locator("#shown tr", has_text="lemon").get_by_role("button", name="Block here"))
     expect(page.locator("#filtered")).to_contain_text("lemon")
 
-    page.get_by_role("link", name="Pin a product here").click()
+    follow(page.get_by_role("link", name="Pin a product here"))
     choose(page, "suggested", "soap")
-    page.get_by_role("button", name="Save", exact=True).click()
-    page.get_by_role("link", name="Showing").click()
+    follow(page.get_by_role("button", name="Save", exact=True))
+    follow(page.get_by_role("link", name="Showing"))
     expect(page.locator("#shown table", has_text="Our picks")).to_contain_text("Pinned for tea")
 
-    choose(page, "products", "bread")
+    show(page, "products", "bread")
     expect(page.locator("#shown")).to_contain_text("with bread also had butter")
     storefront(page, tea_shop["tea"])
     expect(page.locator(".alsobought-picks .alsobought-item").first).to_contain_text("soap")
@@ -85,7 +89,7 @@ def test_preview_then_pin(page, tea_shop):
 def test_the_overview_fetches_the_most_suggested_products(page, tea_shop):
     page.goto(ROOT + "miningrun/")
     honey = page.locator("#most-suggested tr", has_text="honey")
-    honey.get_by_role("button", name="Never suggest").click()
+    follow(honey.get_by_role("button", name="Never suggest"))
     expect(page.locator(".messagelist")).to_contain_text("Never suggested: honey")
     expect(page.get_by_role("heading", name="History of runs")).to_be_visible()
     expect(page.locator("#most-suggested")).to_contain_text("mug")
@@ -95,7 +99,7 @@ def test_the_overview_fetches_the_most_suggested_products(page, tea_shop):
 def test_ticking_the_page(page, tea_shop):
     page.goto(ROOT + "rule/?q=butter")
     page.get_by_label("Tick every rule on this page").check()
-    page.locator(".ab-toolbar").get_by_role("button", name="Approve").click()
+    follow(page.locator(".ab-toolbar").get_by_role("button", name="Approve"))
     expect(page.locator("#rules .ab-approve")).to_have_count(2)
 
 
@@ -103,7 +107,7 @@ def test_a_rows_button_keeps_the_place_in_the_list(page, tea_shop):
     page.set_viewport_size({"width": 1280, "height": 300})
     page.goto(ROOT + "rule/")
     last = page.locator("#rules tbody tr").last
-    last.get_by_role("button", name="Block").click()
+    follow(last.get_by_role("button", name="Block"))
     expect(last.locator(".ab-block")).to_be_in_viewport()
 
 
@@ -114,16 +118,16 @@ def test_mine_now_is_offered_again_when_the_worker_dies(page):
     button = page.get_by_role("button", name="Mine now")
     expect(button).to_be_disabled()
     lease.renew(run, -timedelta(minutes=1))
-    expect(button).to_be_enabled(timeout=20_000)
+    expect(button).to_be_enabled()
 
 
 def test_pictures_lead_to_rules_and_names_stay_text(page, tea_shop):
     Product.objects.filter(name="honey").update(name="<script>")
     open_tab(page, "Rules", "Pictures")
-    choose(page, "product", "tea")
-    page.locator("#neighbourhood .ab-node", has_text="<script>").locator("circle").click()
+    show(page, "product", "tea")
+    follow(page.locator("#neighbourhood .ab-node", has_text="<script>").locator("circle"))
     expect(page.get_by_role("heading", name="Bought with <script>")).to_be_visible()
-    page.locator("#scatter a", has_text="with <script> also had tea").locator("circle").click()
+    follow(page.locator("#scatter a", has_text="with <script> also had tea").locator("circle"))
     expect(page.locator("#rules tbody tr")).to_have_count(1)
     expect(page.locator("#rules")).to_contain_text("100% of orders with <script> also had tea")
     page.go_back()

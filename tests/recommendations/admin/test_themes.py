@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.browsing import follow
 from tests.recommendations.admin.pages import ROOT
 from tests.recommendations.admin.test_browser import choose
 from tests.recommendations.admin.themes import SETTINGS
@@ -26,7 +27,8 @@ def test_a_merchant_finds_the_tabs_and_buttons_and_pins(theme, spawn, browser, a
     page.goto(f"/admin/login/?next={ROOT}miningrun/")
     page.fill("[name=username]", "admin")
     page.fill("[name=password]", "password")
-    page.press("[name=password]", "Enter")
+    with page.expect_navigation():
+        page.press("[name=password]", "Enter")
 
     mine = page.get_by_role("button", name="Mine now")
     assert mine.evaluate("button => button.scrollWidth <= button.clientWidth && button.clientWidth > 60")
@@ -34,17 +36,17 @@ def test_a_merchant_finds_the_tabs_and_buttons_and_pins(theme, spawn, browser, a
     expect(page.locator(NAVIGATION[theme])).to_be_in_viewport()
 
     for name in ("Rules", "Words and categories", "Results", "Experiments", "Preview", "Decisions"):
-        page.locator(".ab-tabs, .ab-subtabs").get_by_role("link", name=name, exact=True).click()
+        follow(page.locator(".ab-tabs, .ab-subtabs").get_by_role("link", name=name, exact=True))
         expect(page.locator(".ab-admin nav [aria-current]", has_text=name).first).to_be_visible()
-    page.get_by_role("link", name="Pin on a product's page").click()
+    follow(page.get_by_role("link", name="Pin on a product's page"))
     choose(page, "given", "bread")
     choose(page, "suggested", "soap")
     page.get_by_label("Until").fill("2999-12-24")
-    page.get_by_role("button", name="Save", exact=True).click()
+    follow(page.get_by_role("button", name="Save", exact=True))
     expect(page.locator("#decisions")).to_contain_text("Until 24 Dec 2999")
 
     page.get_by_label("Pinned: bread → soap").check()
-    page.get_by_role("button", name="Delete the ticked decisions").click()
-    page.get_by_role("button", name="Yes").click()
+    follow(page.get_by_role("button", name="Delete the ticked decisions"))
+    follow(page.get_by_role("button", name="Yes"))
     expect(page.get_by_text("Nothing has been decided yet")).to_be_visible()
     assert not errors

@@ -16,6 +16,7 @@ from recommendations.models import Visitor, VisitorOrder
 from recommendations.suggestions import bundle, suggest, suggest_many
 from recommendations.tracking import record_purchase
 from shop.models import Order
+from tests.browsing import follow
 from tests.recommendations.experiments.conftest import open_page
 from tests.servers import wait_until
 
@@ -180,9 +181,9 @@ def test_a_merchant_runs_one_in_a_browser(page, browser, live_server, tea_shop, 
     page.goto("/admin/recommendations/experiment/")
     page.get_by_label("Username").fill("admin")
     page.get_by_label("Password").fill("password")
-    page.get_by_role("button", name="Log in").click()
+    follow(page.get_by_role("button", name="Log in"))
     page.get_by_label("Name").fill("Winter")
-    page.get_by_role("button", name="Start an experiment").click()
+    follow(page.get_by_role("button", name="Start an experiment"))
     expect(page.locator(".ab-verdict")).to_contain_text("Too early to tell")
 
     orders, visitors = {}, {True: 0, False: 0}
@@ -194,12 +195,10 @@ def test_a_merchant_runs_one_in_a_browser(page, browser, live_server, tea_shop, 
         wait_until(lambda: Visitor.objects.count() == sum(visitors.values()))
         if sees not in orders:
             shopper.get_by_label("Quantity").fill("3" if sees else "2")
-            shopper.get_by_role("button", name="Add to cart", exact=True).click()
-            shopper.get_by_role("link", name="Go to checkout").wait_for()
+            follow(shopper.get_by_role("button", name="Add to cart", exact=True))
             assert (shopper.locator(".alsobought").count() > 0) == sees
-            shopper.get_by_role("link", name="Go to checkout").click()
-            shopper.get_by_role("button", name="Place order").click()
-            shopper.wait_for_url("**/orders/**")
+            follow(shopper.get_by_role("link", name="Go to checkout"))
+            follow(shopper.get_by_role("button", name="Place order"))
             orders[sees] = Order.objects.latest("pk").pk
         shopper.close()
 
@@ -211,8 +210,8 @@ def test_a_merchant_runs_one_in_a_browser(page, browser, live_server, tea_shop, 
     Order.objects.filter(pk=orders[True]).update(status="refunded")
     assert rows()[0][1:] == ["0", "£0.00"]
 
-    page.get_by_role("button", name="Stop for good").click()
-    page.get_by_role("button", name="Yes, stop it").click()
+    follow(page.get_by_role("button", name="Stop for good"))
+    follow(page.get_by_role("button", name="Yes, stop it"))
     expect(page.locator(".ab-verdict")).to_contain_text("It ended")
     page.set_viewport_size({"width": 390, "height": 800})
     for report in ("experiment", "dailytotal"):

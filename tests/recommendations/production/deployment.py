@@ -1,9 +1,11 @@
 """A deployment of the demo shop for one test: workers, beat, commands and a web server, each a process."""
 
 import json
+import os
 import re
 import signal
 from contextlib import closing
+from datetime import timedelta
 from http.cookiejar import CookieJar
 from itertools import count
 from urllib.parse import urlencode
@@ -100,9 +102,9 @@ def ended(number):
     return run
 
 
-def pass_the_lease():
-    """As if its term had gone by."""
-    Publication.objects.update(lease_until=Now())
+def pass_the_lease(seconds_left=-1):
+    """As if its term had gone by, or nearly so."""
+    Publication.objects.update(lease_until=Now() + timedelta(seconds=seconds_left))
 
 
 def freeze(child):
@@ -110,3 +112,4 @@ def freeze(child):
     with transaction.atomic():
         Publication.objects.select_for_update().get()
         child.signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, child.pid, os.WSTOPPED)  # a signal takes a moment to reach every thread

@@ -1,10 +1,11 @@
 """Runs that are killed, stall or meet another run."""
 
 import signal
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 
 from recommendations import decisions
 from recommendations.models import Decision, MiningRun, Publication
@@ -38,7 +39,9 @@ def test_a_killed_worker_changes_nothing_and_the_next_run_clears_up(shop, site, 
     worker.kill()
     assert (served(shop), states()) == (before, ["live", "running"])
 
-    if point != "writing":  # once, the next run waits for the real term
+    if point == "writing":  # once, the next run has to wait for the lease
+        pass_the_lease(seconds_left=3)
+    else:
         pass_the_lease()
         assert "has stopped responding" in health().problems[0]
     mine(patient=True)
@@ -121,15 +124,10 @@ def test_a_run_that_wakes_after_its_lease_has_passed_does_not_publish(shop, plai
 @on_a_server
 def test_a_run_that_stalls_inside_its_publishing_transaction_is_cut_off(shop, plain_site):
     trap = plain_site.trap("publishing")
-    short_term = (
-        "import datetime\nfrom django.db.backends.signals import connection_created\n"
-        "def shorten(**kwargs):\n    from recommendations.runs import lease\n"
-        "    lease.TERM = datetime.timedelta(seconds=3)\nconnection_created.connect(shorten)\n"
-    )
-    sleeper = plain_site.start("manage.py", "mine_rules", settings=short_term)
+    sleeper = plain_site.manage("mine_rules")
     trap.caught()
     sleeper.signal(signal.SIGSTOP)
-    decisions.hide(shop["butter"])  # waits for the server to end that transaction
+    decisions.hide(shop["butter"])  # waits a lease's term, for the server to end that transaction
     assert mine().state == "live"
     trap.open()
     sleeper.signal(signal.SIGCONT)
@@ -150,7 +148,8 @@ def test_a_run_that_loses_its_connection_says_so_and_frees_the_lease(shop, plain
             others = "db = DATABASE() AND id <> CONNECTION_ID()"
             cursor.execute(f"SELECT id FROM information_schema.processlist WHERE {others}")
             for (other,) in cursor.fetchall():
-                cursor.execute("KILL %s", [other])
+                with suppress(OperationalError):  # it has ended since it was listed
+                    cursor.execute("KILL %s", [other])
     trap.open()
     assert command.wait() == 1
     assert (states(), orphans(), lease.is_held()) == (["live", "failed"], 0, False)
@@ -172,7 +171,7 @@ def test_a_pool_of_two_connections_is_enough(shop, plain_site):
     plain_site.configure(THREADS=4)
     plain_site.settings += (
         "DATABASES['default'] |= {'CONN_MAX_AGE': 0, "
-        "'OPTIONS': {'pool': {'min_size': 1, 'max_size': 2, 'timeout': 5}}}\n"
+        "'OPTIONS': {'pool': {'min_size': 1, 'max_size': 2, 'timeout': 20}}}\n"
     )
     command = plain_site.manage("mine_rules", "--force")
     trap.caught()

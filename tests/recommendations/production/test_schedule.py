@@ -27,7 +27,7 @@ def test_new_orders_reach_the_api_as_a_rule(request, transactional_db, place_ord
     for _ in range(3):
         shopper.buy(products["nappies"], products["beer"])
     wait_until(lambda: shopper.suggested(products["nappies"]) == ["beer"])
-    wait_until(lambda: MiningRun.objects.first().state == "unchanged")
+    wait_until(MiningRun.objects.filter(state="unchanged", pk__gt=MiningRun.in_state("live").pk).exists)
     assert "failed" not in states()
 
 
@@ -120,7 +120,7 @@ def test_django_celery_beat_takes_the_schedule_and_leaves_it_to_the_host(plain_s
         "CELERY_BEAT_SCHEDULER = 'django_celery_beat.schedulers:DatabaseScheduler'\n"
     )
     assert plain_site.manage("migrate").wait() == 0
-    beat = plain_site.beat().wait_for("Sending due task recommendations.tasks.mine_rules", timeout=60)
+    beat = plain_site.beat().wait_for("Sending due task recommendations.tasks.mine_rules")
     beat.kill()
     assert "Traceback" not in beat.output
 

@@ -3,7 +3,6 @@
 import json
 import os
 import signal
-from datetime import timedelta
 
 import numpy as np
 import pytest
@@ -12,7 +11,6 @@ import redis
 from mining.records import to_arrays
 from recommendations import store
 from recommendations.models import MiningRun, Publication, ShardPart
-from recommendations.runs import lease
 from recommendations.runs.pipeline import mine
 from tests.recommendations.production.deployment import ended, pass_the_lease
 from tests.recommendations.runs.rules import orphans, rules, states
@@ -161,13 +159,12 @@ def test_the_next_run_clears_up_after_a_killed_worker(shop, site, point):
     assert (states(), orphans(), arrays_left()) == (["previous", "failed", "live"], 0, [])
 
 
-def test_the_command_takes_over_from_shards_that_redis_lost(shop, site, monkeypatch):
+def test_the_command_takes_over_from_shards_that_redis_lost(shop, site):
     trap = site.trap("shard has read")
     worker = site.worker()
     site.send()
     trap.caught()
     worker.kill()
-    monkeypatch.setattr(lease, "TERM", timedelta(seconds=1))
     assert [mine(patient=True).state, mine().state] == ["skipped", "live"]
     assert arrays_left() == []
 
