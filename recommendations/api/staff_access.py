@@ -100,7 +100,8 @@ class ProductIdField(forms.CharField):
         try:
             return (ids.keys_of([value]).get(value) or key_of_id(value)) if value else ""
         except BadProduct as error:
-            raise forms.ValidationError(str(error)) from None
+            # As a parameter, because the message is a format and the caller's text may hold a "%".
+            raise forms.ValidationError("%(error)s", params={"error": error}) from None
 
 
 class ProductIdFilter(filters.CharFilter):

@@ -28,7 +28,8 @@ class ProductField(forms.CharField):
         try:
             return key_of(value) if value else ""
         except BadProduct as error:
-            raise forms.ValidationError(str(error)) from None
+            # As a parameter, because the message is a format and the caller's text may hold a "%".
+            raise forms.ValidationError("%(error)s", params={"error": error}) from None
 
 
 class ProductFilter(filters.CharFilter):

@@ -147,3 +147,9 @@ def test_each_kind_takes_its_own_permissions(client, admin_client, shop):
     assert change(viewer, hidden, yearly=False).status_code == 403
     assert viewer.delete(f"{ADDRESS}{hidden['id']}/").status_code == 403
     assert Decision.objects.count() == 2
+
+
+@pytest.mark.parametrize("address", [ADDRESS, "/api/rules/"])
+def test_a_bad_product_with_a_percent_sign_is_quoted_as_it_is(admin_client, address):
+    response = admin_client.get(address, {"product": "100%s"})
+    assert (response.status_code, "100%s" in response.json()["product"][0]) == (400, True)
