@@ -22,6 +22,18 @@ def drop_repeated_sales(apps: Any, schema_editor: Any) -> None:
         sales.filter(order=line["order"], product=line["product"], pk__gt=line["first"]).delete()
 
 
+def merge_channels(apps: Any, schema_editor: Any) -> None:
+    """The earlier version has one row for a day, a placement and a source, so the channels are added up."""
+    totals = apps.get_model("recommendations", "DailyTotal").objects.using(schema_editor.connection.alias)
+    figures = ("impressions", "clicks", "purchases", "revenue")
+    groups = totals.values("day", "placement", "source").annotate(rows=models.Count("pk")).filter(rows__gt=1)
+    for day, placement, source in list(groups.values_list("day", "placement", "source")):
+        rows = totals.filter(day=day, placement=placement, source=source)
+        first, *others = rows.order_by("pk")
+        rows.exclude(pk=first.pk).delete()
+        rows.update(**{name: sum(getattr(row, name) for row in (first, *others)) for name in figures})
+
+
 class Migration(migrations.Migration):
     dependencies = [
         ("recommendations", "0009_boosts_seasons_channels"),
@@ -38,10 +50,14 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("day", models.DateField(db_index=True)),
+                ("order", recommendations.models.fields.KeyField(max_length=255, null=True)),  # type: ignore[misc]
                 ("amount", models.FloatField()),
             ],
             options={
                 "default_permissions": (),
+                "constraints": [
+                    models.UniqueConstraint(fields=("order",), name="recommendations_total_once")
+                ],
             },
         ),
         migrations.RemoveConstraint(
@@ -93,4 +109,5 @@ class Migration(migrations.Migration):
         ),
         migrations.RunPython(mark_email_clicks, migrations.RunPython.noop),
         migrations.RunPython(drop_repeated_sales, migrations.RunPython.noop),
+        migrations.RunPython(migrations.RunPython.noop, merge_channels),
     ]

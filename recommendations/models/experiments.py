@@ -90,16 +90,15 @@ class VisitorOrder(models.Model):
 
 
 class OrderTotal(models.Model):
-    """What one recent order was worth, and nothing else about it.
-
-    The more these totals vary, the longer an experiment has to run.
-    """
+    """What one recent order was worth. The more these totals vary, the longer an experiment has to run."""
 
     day = models.DateField(db_index=True)
+    order = KeyField(max_length=255, null=True)  # type: ignore[misc]  # null if the host did not name it
     amount = models.FloatField()
 
     class Meta:
         default_permissions = ()
+        constraints = (models.UniqueConstraint(fields=("order",), name="recommendations_total_once"),)
 
     def __str__(self) -> str:
         return f"{self.day} {self.amount}"

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from recommendations.experiments.assignment import read_cookie
 from recommendations.host.orders import order_key
-from recommendations.models import Click, Sale, Visitor, VisitorOrder
+from recommendations.models import Click, OrderTotal, Sale, Visitor, VisitorOrder
 from recommendations.store.expressions import KeyIn
 from recommendations.tracking.clicks import browser_of
 
@@ -34,3 +34,4 @@ def erase_shopper(orders: Iterable[Any], request: HttpRequest | None = None) -> 
         clicks.delete()
         VisitorOrder.objects.filter(visitor__in=numbers).delete()
         Visitor.objects.filter(pk__in=numbers).delete()
+        OrderTotal.objects.filter(placed).delete()

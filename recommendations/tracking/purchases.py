@@ -133,7 +133,10 @@ def _count_sales(shopper: Shopper, bought: dict[str, Bought], order: str) -> Non
                 sales = [sale for sale in sales if sale.product not in credited]
             Sale.objects.bulk_create(sales, ignore_conflicts=True)
             settle(Sale.objects.filter(click__in=[sale.click for sale in sales]))
-        OrderTotal.objects.create(day=shop_day(), amount=float(sum(each.amount for each in bought.values())))
+        amount = float(sum(each.amount for each in bought.values()))
+        named: Any = order or None  # nulls do not conflict
+        total = OrderTotal(day=shop_day(), order=named, amount=amount)
+        OrderTotal.objects.bulk_create([total], ignore_conflicts=True)
 
 
 def _sales(shopper: Shopper, bought: dict[str, Bought], order: str) -> list[Sale]:

@@ -11,7 +11,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.urls import reverse
 
 from recommendations import store
-from recommendations.models import Decision, MiningRun
+from recommendations.models import DailyTotal, Decision, MiningRun
 from recommendations.models.fields import split_keys
 from recommendations.runs import publishing
 from recommendations.runs.pipeline import mine
@@ -98,3 +98,15 @@ def test_stored_data_opens_whole(stored, admin_client):
         assert "honey (rule)" in answers(["tea"])["tea"]
     assert mine(confirmed=True).state == "live"
     assert list(Decision.objects.order_by("pk").values()) == decisions
+
+
+def test_migrating_back_adds_up_the_totals_of_all_channels(transactional_db):
+    DailyTotal.objects.bulk_create(
+        DailyTotal(day="2025-01-01", placement=placement, source="rule", channel=channel, clicks=clicks)
+        for placement, channel, clicks in [("cart", "de", 1), ("cart", "fr", 2), ("home", "de", 4)]
+    )
+    try:
+        call_command("migrate", "recommendations", "0008", verbosity=0)
+    finally:
+        call_command("migrate", verbosity=0)
+    assert sorted(DailyTotal.objects.values_list("placement", "clicks")) == [("cart", 3), ("home", 4)]
