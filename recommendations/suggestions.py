@@ -17,7 +17,7 @@ __all__ = [
     "BadCustomer",
     "BadProduct",
     "Bundle",
-    "Shelf",
+    "Section",
     "Source",
     "Suggestion",
     "bundle",
@@ -44,10 +44,10 @@ class Narrowing(TypedDict, total=False):
     viewed: Any  # products, the latest first
 
 
-class Shelf(NamedTuple):
-    """A heading with the products under it. A list with several sources makes several of these."""
+class Section(NamedTuple):
+    """A heading with the products under it. A shelf with several sources makes several of these."""
 
-    name: str
+    name: str  # of its shelf
     heading: str
     suggestions: list[Suggestion]
 
@@ -136,12 +136,12 @@ def shelves(
     customer: Any = None,
     limit: int | None = None,
     **narrowing: Unpack[Narrowing],
-) -> list[Shelf]:
+) -> list[Section]:
     """A page of the setting PAGES, as `{% shelves %}` shows it. Empty shelves are left out."""
     wanted = [shelf.narrowed(limit) for shelf in shelves_of(page)]
     [answer] = look_up([products], wanted, [customer], request=request, **narrowing)
     return [
-        Shelf(
+        Section(
             filled.shelf.name,
             group.heading,
             [answer.suggestion(each, page == "cart") for each in group.entries],
