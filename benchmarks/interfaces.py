@@ -1,12 +1,14 @@
 """Every interface that users call, on a small and a large synthetic shop with skewed sales and long keys.
 
-    python -m benchmarks.interfaces [library] [commands] [pages] [demo] [--lines N]
+    python -m benchmarks.interfaces [library] [commands] [pages] [demo] [--lines N] [--keep FOLDER]
 
 A row marked "floor" is the least that the rows above it could cost, or the usual way to do the same.
 """
 
 import argparse
+import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -14,6 +16,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
@@ -45,6 +48,9 @@ def write_orders(path: Path, lines: int) -> None:
     customer = (random.random(order[-1] + 1) ** 2 * lines / 50).astype(int)[order]
     related = theme * 7 + random.geometric(0.3, lines)
     product = np.where(random.random(lines) < 0.6, related, random.zipf(1.1, lines)) % products
+    is_late = order > min(0.96 * order[-1], order[-1] - 150)
+    rising = products - 1 - order % 8  # these sell only in the last orders, so that something is trending
+    product = np.where(is_late & (random.random(lines) < 0.2), rising, product)
     skus = np.array([f"warehouse-north/season-{n % 8}/{n * 2654435761:032x}" for n in range(products)])
     columns = {
         "order_id": order,
@@ -53,7 +59,7 @@ def write_orders(path: Path, lines: int) -> None:
         "category": [f"aisle-{n // 7 % 40}" for n in product],
         "price": 1 + product % 100,
         "customer_id": np.where(order % 4, customer.astype(str), ""),  # every fourth order is a guest's
-        "date": np.datetime64("2026-01-01") + (order * 3e7 / order[-1]).astype("timedelta64[s]"),
+        "date": np.datetime64("today") - ((1 - order / order[-1]) * 3e7).astype("timedelta64[s]"),
     }
     pd.DataFrame(columns).to_csv(path, index=False)
 
@@ -99,7 +105,9 @@ def library(file: Path) -> Timings:
         "`from_one_hot`, sparse": lambda: Baskets.from_one_hot(matrix),
         "`from_one_hot`, a frame of 200 products": lambda: Baskets.from_one_hot(one_hot),
         "`from_file`": lambda: Baskets.from_file(file),
-        "`from_file`, a range of dates": lambda: Baskets.from_file(file, since="2026-07-01"),
+        "`from_file`, a range of dates": lambda: Baskets.from_file(
+            file, since=str(np.datetime64("today") - 180)
+        ),
         "floor: `pandas.read_csv`": lambda: pd.read_csv(file, parse_dates=["date"]),
         "`apriori`": lambda: apriori(baskets, min_count=MIN_COUNT, max_length=3),
         "iterating those rules": lambda: sum(rule.lift for rule in rules),
@@ -162,18 +170,41 @@ def pages(file: Path) -> Timings:
         yield name, timed(call, 9)
 
 
-def measure(parts: list[Callable[[Path], Timings]], lines: int) -> dict[str, float]:
+def use_shop(folder: Path) -> None:
+    os.environ.update(DJANGO_SETTINGS_MODULE="shop.settings", SHOP_STATE_DIR=str(folder))
+    os.environ.update(DATABASE_URL="", REDIS_URL="")
+
+
+def set_up(folder: Path, lines: int) -> None:
+    """Import and mine a shop. How long that took is the last file to be written."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    use_shop(folder)
+    write_orders(folder / "orders.csv", lines)
+    run("manage.py", "migrate")
+    seconds = {"`import_orders`": timed(lambda: run("manage.py", "import_orders", folder / "orders.csv"), 0)}
+    run("manage.py", "shell", "-c", "from benchmarks.interface_pages import add_details; add_details()")
+    seconds["`mine_rules`, first run"] = timed(lambda: run("manage.py", "mine_rules"), 0)
+    (folder / "seconds.json").write_text(json.dumps(seconds))
+
+
+def measure(parts: list[Callable[[Path], Timings]], shops: Path, lines: int) -> dict[str, float]:
+    """The parts work on a copy of the shop, because they change it."""
+    shop = shops / f"shop-of-{lines}-lines"
+    if not (shop / "seconds.json").exists():
+        set_up(shop, lines)
+    with tempfile.TemporaryDirectory() as name:
+        copy = shutil.copytree(shop, Path(name, "shop"))
+        use_shop(copy)
+        seconds = json.loads((copy / "seconds.json").read_text()) if commands in parts else {}
+        return seconds | {row: value for part in parts for row, value in part(copy / "orders.csv")}
+
+
+def compile_kernels() -> None:
+    """So that no row includes numba's compiling."""
     with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(DJANGO_SETTINGS_MODULE="shop.settings", SHOP_STATE_DIR=folder)
-        os.environ.update(DATABASE_URL="", REDIS_URL="")
-        file = Path(folder, "orders.csv")
-        write_orders(file, lines)
-        run("manage.py", "migrate")
-        seconds = {
-            "`import_orders`": timed(lambda: run("manage.py", "import_orders", file), 0),
-            "`mine_rules`, first run": timed(lambda: run("manage.py", "mine_rules"), 0),
-        }
-        return seconds | {name: value for part in parts for name, value in part(file)}
+        write_orders(file := Path(folder, "orders.csv"), SMALL)
+        list(library(file))
 
 
 def demo() -> None:
@@ -196,12 +227,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=["library", "commands", "pages", "demo"])
     parser.add_argument("--lines", type=int, nargs="+", default=[SMALL, LARGE])
+    parser.add_argument("--keep", type=Path, help="keep the imported and mined shops here, for the next time")
     options = parser.parse_args()
     wanted, sizes = options.parts, options.lines
     if parts := [part for part in (library, commands, pages) if part.__name__ in wanted]:
-        with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-            # The first pass compiles the kernels, and is not shown.
-            _, *results = pool.map(measure, [[library], *[parts] * len(sizes)], [SMALL, *sizes])
+        pool = ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1)
+        with pool, tempfile.TemporaryDirectory() as folder:
+            if parts != [pages]:  # the pages use no kernels
+                pool.submit(compile_kernels).result()
+            results = list(pool.map(partial(measure, parts, (options.keep or Path(folder)).resolve()), sizes))
         headings = (f"{lines:,} lines, {product_count(lines):,} products" for lines in sizes)
         print(f"| ms, on SQLite | {' | '.join(headings)} |\n|---|{'---:|' * len(sizes)}")
         for name in results[0]:

@@ -1,7 +1,9 @@
 """Serving speed in PostgreSQL: whole requests to one gunicorn worker, one at a time.
 
-The views take turns in short rounds, so that each meets the same noise. Anonymous lookups are timed on
-retail, and those for a customer on tafeng.
+    python -m benchmarks.serving [lookups] [shelves] [personal] [memory] [--orders N]
+
+The views take turns in short rounds, so that each meets the same noise. Anonymous lookups and shelves are
+timed on retail, and lookups for a customer on tafeng. Memory is measured on a large synthetic catalogue.
 """
 
 import argparse
@@ -11,7 +13,9 @@ import random
 import statistics
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -23,35 +27,41 @@ from tests.children import Child
 SETTINGS = """
 ROOT_URLCONF = "benchmarks.serving_views"
 WHITENOISE_AUTOREFRESH = False
-RECOMMENDATIONS["CUSTOMER_FIELD"] = "order__customer"
 RECOMMENDATIONS["PAGES"] = {"three": ["also_bought", "similar", "bestsellers"]}
 """
 API = "/api/recommendations/"
 PRODUCTS, CARTS, ROUNDS, TURN = 400, 100, 3, 20
 BOOSTS, SHELF_PAGES, SLOW_PAGES = 10_000, 100, 4
-CAMPAIGN, LONG_HISTORY = 10_000, 5_000
+CAMPAIGN, LONG_HISTORY, CUSTOMER_PAGES = 2_000, 5_000, 100
+CATALOGUE, CATALOGUE_PAGES = 100_000, 2_500  # enough different pages to fill the process's cache of rankings
+
+Views = dict[str, list[str]]  # the paths to request, by the name of their row
+Seconds = dict[str, list[float]]
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in (lookups, shelves, personal, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--orders", type=int, help="use only this many orders of each file")
-    orders = parser.parse_args().orders
-    with servers.postgresql() as database, tempfile.TemporaryDirectory() as name:
-        os.environ.update(DATABASE_URL=database.url, SHOP_STATE_DIR=name, REDIS_URL="")
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--orders", type=int, help="use only this many orders of each shop")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - parts.keys():
+        parser.error(f"there is no part {min(unknown)!r}; the parts are {', '.join(parts)}")
+    with servers.postgresql() as database, tempfile.TemporaryDirectory() as folder:
+        os.environ.update(DATABASE_URL=database.url, SHOP_STATE_DIR=folder, REDIS_URL="")
         os.environ["DJANGO_SETTINGS_MODULE"] = "shop.settings"
         django.setup()
-        django.conf.settings.RECOMMENDATIONS["CUSTOMER_FIELD"] = "order__customer"
-        _anonymous(Path(name), orders)
-        _personal(Path(name), orders)
+        for name in options.parts:
+            parts[name](options.orders)
 
 
-def _anonymous(folder: Path, most: int | None) -> None:
+def lookups(most: int | None) -> None:
     """Pages in proportion to sales, and carts cut from real orders."""
     from benchmarks import serving_shop
 
     shop, draw = serving_shop.load("retail", most), random.Random(0)
-    serving_shop.fill_pair_rules()
-    pages = [[key] for key in draw.sample([key for order in shop.orders for key in order], PRODUCTS)]
+    serving_shop.fill_pair_rules(shop.orders)
+    pages = _pages(shop.orders, PRODUCTS, draw)
     carts = [
         draw.sample(keys, 20) for keys in draw.choices([o for o in shop.orders if len(o) >= 20], k=CARTS)
     ]
@@ -64,47 +74,53 @@ def _anonymous(folder: Path, most: int | None) -> None:
         "empty DRF view": _paths("/empty/", pages),
     }
     first = {"API, product, first lookup": list(dict.fromkeys(views["API, product"]))}
-    seconds = _measure(folder, views, first)
+    seconds = _measure(views, first)
     _report(f"retail, {shop.rule_count:,} rules", seconds)
     _compare(seconds, "obvious DRF view, product", "API, product", "at least 1.5")
-    _shelves(folder, pages[:SHELF_PAGES])
 
 
-def _shelves(folder: Path, pages: list[list[int]]) -> None:
-    """A page of three shelves. The boosts hold in one channel, so that both kinds of request take turns."""
+def shelves(most: int | None) -> None:
+    """A page of three shelves, and what boosts add to it and to a single list.
+
+    Each kind of boost holds in a channel of its own, so that all the requests can take turns. They are
+    compared with a channel that has none, because the demo's query for any channel has one more condition.
+    """
     from benchmarks import serving_shop
 
-    boosts = serving_shop.add_boosts(BOOSTS, channel="boosted")
-    ours, boosted = "three shelves", f"three shelves, with {boosts:,} boosts"
+    shop = serving_shop.load("retail", most)
+    serving_shop.fill_pair_rules(shop.orders)
+    pages = _pages(shop.orders, PRODUCTS, random.Random(0))[:SHELF_PAGES]
+    boosts = serving_shop.add_boosts(BOOSTS)
+    ours = "three shelves"
     stored, counted = "three queries, from stored sales", "three queries, counting sales"
     views = {
         ours: _paths("/shelves/", pages),
-        boosted: _paths("/shelves/", pages, channel="boosted"),
         stored: _paths("/three-queries/", pages),
         counted: _paths("/three-queries/", pages[:SLOW_PAGES], count="1"),
     }
-    seconds = _measure(folder, views, {})
+    addresses = {ours: "/shelves/", "API, product": API}
+    for name, address in addresses.items():
+        for channel, label in {"plain": "no boosts", **boosts}.items():
+            views[f"{name}, in a channel with {label}"] = _paths(address, pages, channel=channel)
+    seconds = _measure(views)
     _report("retail, a page with the demo's cards", seconds)
     _compare(seconds, counted, ours, "at least 2")
     _compare(seconds, stored, ours, "at least 2")
-    _compare(seconds, boosted, ours, "at most 1.2")
-    print()
+    for name in addresses:
+        for label in boosts.values():
+            plain = f"{name}, in a channel with no boosts"
+            _compare(seconds, f"{name}, in a channel with {label}", plain, "at most 1.2")
 
 
-def _compare(seconds: dict[str, list[float]], one: str, other: str, target: str) -> None:
-    ratio = statistics.median(seconds[one]) / statistics.median(seconds[other])
-    print(f'"{one}" takes {ratio:.2f} times as long as "{other}" (target: {target}).')
-
-
-def _personal(folder: Path, most: int | None) -> None:
+def personal(most: int | None) -> None:
     """The view takes its user from the path, so that the host's session queries are not in the times."""
     from benchmarks import serving_shop
     from recommendations.suggestions import suggest_many
 
     shop, draw = serving_shop.load("tafeng", most), random.Random(0)
-    pages = [[key] for key in draw.sample([key for order in shop.orders for key in order], PRODUCTS)]
-    regulars = draw.choices(shop.customers, k=PRODUCTS)
-    trade = serving_shop.add_customer(draw.choices(shop.orders, k=LONG_HISTORY))
+    pages = _pages(shop.orders, CUSTOMER_PAGES, draw)
+    regulars = draw.choices(shop.customers, k=CUSTOMER_PAGES)
+    trade = [serving_shop.add_customer(draw.choices(shop.orders, k=LONG_HISTORY))] * CUSTOMER_PAGES
 
     def paths(users: list[int], **query: str) -> list[str]:
         return [_paths(f"/user/{user}/", [keys], **query)[0] for user, keys in zip(users, pages, strict=True)]
@@ -112,11 +128,9 @@ def _personal(folder: Path, most: int | None) -> None:
     views = {
         "API, product": paths(regulars),
         "API, product, for a customer": paths(regulars, personal="true"),
-        f"API, product, for a customer with {LONG_HISTORY:,} orders": paths(
-            [trade] * PRODUCTS, personal="true"
-        ),
+        f"API, product, for a customer with {LONG_HISTORY:,} orders": paths(trade, personal="true"),
     }
-    _report(f"tafeng, {shop.rule_count:,} rules", _measure(folder, views, {}))
+    _report(f"tafeng, {shop.rule_count:,} rules", _measure(views))
 
     customers, started = shop.customers[:CAMPAIGN], time.perf_counter()
     lists = suggest_many([[]] * len(customers), customers=customers)
@@ -125,35 +139,57 @@ def _personal(folder: Path, most: int | None) -> None:
     print(f"Ten suggestions for each of {len(lists):,} customers, from a cold cache: {seconds:.1f} s.")
 
 
+def memory(most: int | None) -> None:
+    """Each page is asked for once, as by a crawler: those of the bestsellers, which have the most rules."""
+    from benchmarks import serving_shop
+
+    shop = serving_shop.load_synthetic(CATALOGUE, most)
+    sales = Counter(key for order in shop.orders for key in order)
+    pages = [[key] for key, _ in sales.most_common(CATALOGUE_PAGES)]
+    with _web_process() as port:
+        paths = _paths(f"{API}shelves/", pages, page="product")
+        seconds = {"API, a product page's shelves, first lookup": [_get(port, path) for path in paths]}
+    _report(f"{CATALOGUE:,} synthetic products, {shop.rule_count:,} rules", seconds)
+
+
+def _pages(orders: list[list[int]], count: int, draw: random.Random) -> list[list[int]]:
+    return [[key] for key in draw.sample([key for order in orders for key in order], count)]
+
+
 def _paths(view: str, groups: list[list[int]], **query: str) -> list[str]:
     return [f"{view}?{urlencode({'product': keys, **query}, doseq=True)}" for keys in groups]
 
 
-def _measure(
-    folder: Path, views: dict[str, list[str]], first: dict[str, list[str]]
-) -> dict[str, list[float]]:
+def _measure(views: Views, first: Views | None = None) -> Seconds:
     """The seconds of each request: of `first` with a cold cache, then of `views` with a warm one."""
+    with _web_process() as port:
+        cold = _take_turns(port, first or {}, 1)
+        _take_turns(port, views, 1)
+        return cold | _take_turns(port, views, ROUNDS)
+
+
+def _take_turns(port: int, views: Views, rounds: int) -> Seconds:
+    seconds = defaultdict(list)
+    for start in [*range(0, PRODUCTS, TURN)] * rounds:
+        for view, paths in views.items():
+            seconds[view] += [_get(port, path) for path in paths[start : start + TURN]]
+    return seconds
+
+
+@contextmanager
+def _web_process() -> Iterator[int]:
+    """Gives its port, and prints its peak memory at the end."""
     port = servers.free_port()
     command = "gunicorn", "shop.wsgi", "--no-control-socket", f"-b127.0.0.1:{port}"
-    server = Child(Path(tempfile.mkdtemp(dir=folder)), *command, settings=SETTINGS)
-
-    def take_turns(views: dict[str, list[str]], rounds: int) -> dict[str, list[float]]:
-        seconds = defaultdict(list)
-        for start in [*range(0, PRODUCTS, TURN)] * rounds:
-            for view, paths in views.items():
-                seconds[view] += [_get(port, path) for path in paths[start : start + TURN]]
-        return seconds
-
-    try:
-        servers.wait_until(lambda: servers.is_listening(port))
-        _get(port, API)
-        cold = take_turns(first, 1)
-        take_turns(views, 1)
-        warm = take_turns(views, ROUNDS)
-        print(f"The web process took at most {_peak_megabytes(server.process.pid):.0f} MB.\n")
-        return cold | warm
-    finally:
-        server.kill()
+    with tempfile.TemporaryDirectory() as folder:
+        server = Child(Path(folder), *command, settings=SETTINGS)
+        try:
+            servers.wait_until(lambda: servers.is_listening(port))
+            _get(port, API)
+            yield port
+            print(f"\nThe web process took at most {_peak_megabytes(server.process.pid):.0f} MB.\n")
+        finally:
+            server.kill()
 
 
 def _peak_megabytes(gunicorn: int) -> float:
@@ -176,7 +212,12 @@ def _get(port: int, path: str) -> float:
     return elapsed
 
 
-def _report(title: str, seconds: dict[str, list[float]]) -> None:
+def _compare(seconds: Seconds, one: str, other: str, target: str) -> None:
+    ratio = statistics.median(seconds[one]) / statistics.median(seconds[other])
+    print(f'"{one}" takes {ratio:.2f} times as long as "{other}" (target: {target}).')
+
+
+def _report(title: str, seconds: Seconds) -> None:
     print(f"| {title} | p50 ms | p99 ms | requests a second |\n|---|---:|---:|---:|")
     for view, timed in seconds.items():
         cuts = statistics.quantiles(timed, n=100, method="inclusive")

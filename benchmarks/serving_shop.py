@@ -3,14 +3,21 @@
 import csv
 import gzip
 import random
+import string
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import timedelta
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.contrib.auth.models import User
 from django.core.management import call_command
 from django.db import connection, models
+from django.db.models import F, Max
+from django.db.models.functions import Cast
 from django.utils import timezone
+from scipy.sparse import csr_matrix
 
 from benchmarks import datasets
 from recommendations import decisions, store
@@ -55,14 +62,35 @@ class Shop(NamedTuple):
 
 def load(name: str, most: int | None) -> Shop:
     """Replace the shop with a file's orders, and mine them."""
-    call_command("migrate", verbosity=0)
-    call_command("flush", interactive=False, verbosity=0)
     baskets, owners = _tafeng() if name == "tafeng" else (datasets.load(name), [])
     baskets, owners = baskets[:most], owners[:most]
-    skus = list(dict.fromkeys(sku for basket in baskets for sku in basket))
-    products = Product.objects.bulk_create(Product(sku=sku, name=f"Product {sku}") for sku in skus)
+    skus = dict.fromkeys(sku for basket in baskets for sku in basket)
+    return _replace({sku: (f"Product {sku}", "") for sku in skus}, baskets, owners)
+
+
+def load_synthetic(size: int, most: int | None) -> Shop:
+    """A catalogue in which each kind of product has its own words, and an order for each product."""
+    draw = np.random.default_rng(0)
+    words = ["".join(letters) for letters in draw.choice(list(string.ascii_lowercase), (size // 5, 7))]
+    kinds = np.arange(size) // 20
+    picks = np.column_stack([kinds, kinds // 10, draw.zipf(1.2, (size, 3)) % len(words)]).tolist()
+    products = {
+        sku: (" ".join(words[pick] for pick in own), f"Aisle {sku // 200}") for sku, own in enumerate(picks)
+    }
+    themes = draw.zipf(1.1, most or size) * 7
+    baskets = [set(((theme + draw.geometric(0.2, 4)) % size).tolist()) for theme in themes % size]
+    return _replace(products, baskets, [])
+
+
+def _replace(products: dict[Any, tuple[str, str]], baskets: list[Any], owners: list[str]) -> Shop:
+    """`products` has a name and a category for each SKU. Without `owners`, all orders are guests'."""
+    call_command("migrate", verbosity=0)
+    call_command("flush", interactive=False, verbosity=0)
+    keys = {sku: key for key, sku in enumerate(products, 1)}
+    rows = ((keys[sku], sku, *texts, 1, 1000, "", True) for sku, texts in products.items())
+    _copy("shop_product (id, sku, name, category, price, stock, emoji, active)", rows)
     users = User.objects.bulk_create(User(username=owner) for owner in dict.fromkeys(owners))
-    keys, customers = {each.sku: each.pk for each in products}, {each.username: each.pk for each in users}
+    customers = {each.username: each.pk for each in users}
     orders = [[keys[sku] for sku in basket] for basket in baskets]
     _place(orders, [customers[owner] for owner in owners] or [None] * len(orders))
     call_command("mine_rules", verbosity=0)
@@ -76,57 +104,65 @@ def add_customer(orders: list[list[int]]) -> int:
     return customer
 
 
-def add_boosts(most: int, channel: str) -> int:
+def add_boosts(most: int) -> dict[str, str]:
+    """Give the products categories and margins, and boost them in three ways. Says what each channel has."""
+    Product.objects.update(category=Cast(F("pk") % 40, models.TextField()), price=2 + F("pk") % 9, cost=1)
     draw = random.Random(0)
     keys = Product.objects.order_by("pk").values_list("pk", flat=True)[:most]
     boosts = [
-        Decision(kind=Kind.BOOST, consequent=str(key), factor=draw.choice([0.5, 2.0]), channel=channel)
+        Decision(kind=Kind.BOOST, consequent=str(key), factor=draw.choice([0.5, 2.0]), channel="products")
         for key in keys
     ]
-    return len(decisions.record(boosts))
+    decisions.record([*boosts, Decision(kind=Kind.MARGIN, factor=0.5, channel="margin")])
+    decisions.boost_category("7", 2, channel="category")
+    _settle()
+    return {
+        "products": f"{len(boosts):,} boosts",
+        "category": "a category boosted",
+        "margin": "the margin control on",
+    }
 
 
-def fill_pair_rules() -> None:
+def fill_pair_rules(orders: list[list[int]]) -> None:
     """Up to 50 partners for each product, real or not, so that the obvious view also gives full lists."""
     with connection.schema_editor() as editor:
-        editor.create_model(PairRule)
-        editor.create_model(Sales)
-    with connection.cursor() as cursor:
-        cursor.execute(f"""
-            INSERT INTO {Sales._meta.db_table} (product_id, orders)
-            SELECT product_id, count(*) FROM shop_orderline GROUP BY 1
-        """)
-        cursor.execute(f"""
-            WITH sold AS (SELECT product_id AS id, count(*) AS orders FROM shop_orderline GROUP BY 1),
-            pairs AS (
-                SELECT a.product_id AS a, b.product_id AS b, count(*)::float AS orders,
-                    row_number() OVER (PARTITION BY a.product_id ORDER BY count(*) DESC) AS place
-                FROM shop_orderline a JOIN shop_orderline b USING (order_id)
-                WHERE a.product_id <> b.product_id GROUP BY 1, 2
-            )
-            INSERT INTO {PairRule._meta.db_table} (antecedent, consequent, confidence, lift)
-            SELECT a, b, pairs.orders / x.orders,
-                pairs.orders / x.orders / y.orders * (SELECT count(*) FROM shop_order)
-            FROM pairs JOIN sold x ON x.id = a JOIN sold y ON y.id = b WHERE place <= 50 ORDER BY a
-        """)
+        for model in (PairRule, Sales):
+            editor.execute(f"DROP TABLE IF EXISTS {model._meta.db_table}")
+            editor.create_model(model)
+    numbers = [number for number, order in enumerate(orders) for _ in order]
+    lines = csr_matrix((np.ones(len(numbers), int), (numbers, np.concatenate(orders))))
+    together = (lines.T @ lines).tocsr()
+    sold = together.diagonal()
+
+    def rules() -> Iterator[tuple[int, int, float, float]]:
+        for product, (start, end) in enumerate(pairwise(together.indptr)):
+            partners, counts = together.indices[start:end], together.data[start:end]
+            best = np.argsort(-counts, kind="stable")
+            best = best[partners[best] != product][:50]
+            confidence = counts[best] / sold[product]
+            lift = confidence / sold[partners[best]] * len(orders)
+            yield from zip(repeat(product), partners[best].tolist(), confidence.tolist(), lift.tolist())
+
+    _copy(f"{Sales._meta.db_table} (product_id, orders)", enumerate(sold.tolist()))
+    _copy(f"{PairRule._meta.db_table} (antecedent, consequent, confidence, lift)", rules())
     _settle()
 
 
 def _place(baskets: list[list[int]], customers: list[int | None]) -> None:
     now = timezone.now()
-    orders = Order.objects.bulk_create(
-        Order(customer_id=customer, placed_at=now - timedelta(minutes=2 * (len(baskets) - number)))
-        for number, customer in enumerate(customers)
-    )
-    lines = ((order.pk, key, 1, 1) for order, keys in zip(orders, baskets, strict=True) for key in keys)
+    first = (Order.objects.aggregate(last=Max("pk"))["last"] or 0) + 1
+    times = (now - timedelta(minutes=2 * ago) for ago in range(len(baskets), 0, -1))
+    orders = ((key, key, "placed", *own) for key, own in enumerate(zip(times, customers, strict=True), first))
+    _copy("shop_order (id, reference, status, placed_at, customer_id)", orders)
+    lines = ((order, key, 1, 1) for order, keys in enumerate(baskets, first) for key in keys)
     _copy("shop_orderline (order_id, product_id, quantity, unit_price)", lines)
+    _settle()
 
 
 def _copy(columns: str, rows: Any) -> None:
     with connection.cursor() as cursor, cursor.copy(f"COPY {columns} FROM STDIN") as copy:
         for row in rows:
             copy.write_row(row)
-    _settle()
 
 
 def _settle() -> None:
