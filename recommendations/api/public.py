@@ -19,7 +19,7 @@ from recommendations.api.authentication import HostAuthenticationMixin
 from recommendations.api.products import represent
 from recommendations.api.results import Result, Results
 from recommendations.host import ids
-from recommendations.host.history import BadCustomer, check_customer, is_guest
+from recommendations.host.history import BadCustomer, check_customer, is_guest, knows_customers
 from recommendations.serving import cache
 from recommendations.serving.lookups import Answer, bundle_of, look_up
 from recommendations.serving.shelves import LIST_SOURCES, SHELVES, Shelf, shelves_of
@@ -78,7 +78,8 @@ class LookupView(HostAuthenticationMixin, PublicView):
         else:
             page = "cart" if len(asked.get("product", ())) > 1 else "product"
             shelves = [SHELVES[name] for name in asked.get("shelf", ["also_bought"])]
-            if not asked.get("personal") and any(each.name in FOR_THE_USER for each in shelves):
+            for_the_user = any(each.name in FOR_THE_USER for each in shelves) and knows_customers()
+            if for_the_user and not asked.get("personal"):
                 # Naming these shelves is asking for the user's own. The others stay the same for everyone.
                 shelves = [each if each.is_personal else each._replace(for_everyone=True) for each in shelves]
                 asked = asked | {"personal": True}

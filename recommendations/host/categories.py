@@ -8,7 +8,8 @@ from django.core.exceptions import ValidationError
 from django.db.models import F, Field, Model, OuterRef, Q, Subquery
 
 from recommendations.host.caching import uncached
-from recommendations.host.paths import field_at, fields_along, own_fields
+from recommendations.host.keys import is_several
+from recommendations.host.paths import field_at, own_fields
 from recommendations.host.settings import config
 from recommendations.store.expressions import JsonArray, KeyIn, stored_field
 
@@ -18,6 +19,11 @@ def key_of(category: Any) -> str:
     if isinstance(category, Model) and (path := config().category_field):
         category = getattr(category, stored_field(field_at(config().product_class, path)).attname)
     return str(getattr(category, "pk", category))
+
+
+def keys_of(categories: Any) -> list[str]:
+    """Takes one category or several."""
+    return list(map(key_of, categories if is_several(categories) else [categories]))
 
 
 def within(keys: Iterable[str]) -> Q:
@@ -33,21 +39,16 @@ def within(keys: Iterable[str]) -> Q:
 def expression() -> F | Subquery:
     """What to annotate products with, so that `from_annotation` can tell their categories."""
     model, path = config().product_class, str(config().category_field)
-    if not _is_many():
+    if not config().has_many_categories:
         return F(path)
     return Subquery(model._base_manager.filter(pk=OuterRef("pk")).order_by().values_list(JsonArray(F(path))))
 
 
 def from_annotation(value: Any) -> frozenset[str]:
-    if not _is_many():
+    if not config().has_many_categories:
         return frozenset(() if value in (None, "") else [str(value)])
     to_python = _column().to_python
     return frozenset(str(to_python(each)) for each in json.loads(value or "[]") if each not in (None, ""))
-
-
-def _is_many() -> bool:
-    hops = fields_along(config().product_class, str(config().category_field))
-    return any(hop.many_to_many or hop.one_to_many for hop in hops)
 
 
 def _column() -> "Field[Any, Any]":

@@ -3,9 +3,10 @@
 import json
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import reduce
 from inspect import signature
+from operator import or_
 from typing import Any, NamedTuple
 
 from django.core.exceptions import ImproperlyConfigured
@@ -38,13 +39,18 @@ def is_guest(customer: Any) -> bool:
     return customer is None or customer == "" or getattr(customer, "is_anonymous", False) is True
 
 
+def knows_customers() -> bool:
+    """Whether the shop's settings say whose each order is."""
+    source = config().source
+    return "customer" in signature(source).parameters if source else bool(config().customer_field)
+
+
 def check_customer(customer: Any) -> None:
     """Raises unless this customer's orders can be found."""
-    if source := config().source:
-        if "customer" not in signature(source).parameters:
-            raise ImproperlyConfigured("Suggestions for a customer need a LINE_SOURCE that takes `customer`.")
-    else:
+    if not config().source:
         _customer_key(customer)
+    elif not knows_customers():
+        raise ImproperlyConfigured("Suggestions for a customer need a LINE_SOURCE that takes `customer`.")
 
 
 def _customer_key(customer: Any) -> str:
@@ -82,13 +88,19 @@ def may_have_older(orders: Sequence[Order]) -> bool:
     return len(orders) >= MOST_ORDERS or sum(len(order.products) for order in orders) >= MOST_LINES
 
 
-def ever_bought(customers: Sequence[Any]) -> list[set[str]]:
-    """The keys of all the products that each customer has ordered, in one query."""
+def ever_bought(customers: Sequence[Any], among: Collection[str] | None = None) -> list[set[str]]:
+    """The keys of the products that each customer has ordered, in one query.
+
+    Given `among`, other products may be left out.
+    """
     settings = config()
     if settings.source or not customers:
         return [{row[3] for row in _source_rows(customer)} for customer in customers]
     keys, path = list(map(_customer_key, customers)), str(settings.customer_field)
     lines = counted_lines(settings.database).filter(KeyIn(path, keys))
+    # Only a foreign key is sure to spell a product's key as we do.
+    if among and all(field_at(settings.line_class, each).is_relation for each in settings.product_paths):
+        lines = lines.filter(reduce(or_, (Q((f"{each}__in", among)) for each in settings.product_paths)))
     bought: defaultdict[Any, list[Any]] = defaultdict(list)
     for customer, product in uncached(lines.values_list(path, product_key()).distinct()):
         bought[customer].append(product)

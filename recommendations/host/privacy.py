@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from contextvars import ContextVar
-from inspect import signature
 from typing import Any
 
 from django.conf import settings
@@ -11,7 +10,7 @@ from django.core.checks import Error
 from django.http import HttpRequest, HttpResponseBase
 from django.utils.cache import patch_vary_headers
 
-from recommendations.host.settings import config
+from recommendations.host.history import knows_customers
 from recommendations.host.undocumented import django_request, skip_page_cache
 
 MIDDLEWARE = "recommendations.middleware.RecommendationsMiddleware"
@@ -70,13 +69,10 @@ def has_middleware() -> bool:
 
 def check_middleware(**kwargs: Any) -> list[Error]:
     """A system check: a shop that can show personal lists needs the middleware."""
-    knows_customers = False
+    is_needed = False
     with suppress(Exception):  # `check_settings` reports a setting that cannot be read
-        source = config().source
-        knows_customers = (
-            "customer" in signature(source).parameters if source else bool(config().customer_field)
-        )
-    if not knows_customers or has_middleware():
+        is_needed = knows_customers()
+    if not is_needed or has_middleware():
         return []
     message = "Lists for a customer need the app's middleware, which keeps them out of caches."
     return [Error(message, hint=f"Add {MIDDLEWARE!r} to the end of MIDDLEWARE.", id="recommendations.E023")]

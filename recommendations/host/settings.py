@@ -15,7 +15,7 @@ from django.http import HttpRequest
 from django.utils.module_loading import import_string
 
 from mining.ranking.options import Options
-from recommendations.host.paths import field_at
+from recommendations.host.paths import field_at, fields_along
 
 if TYPE_CHECKING:
     from rest_framework.serializers import BaseSerializer
@@ -84,6 +84,12 @@ class Config:
         """ORM paths from a variant to the product that it rolls up to, where both are of one model."""
         own = self.product_paths[-1] + "__" if self.product_paths else ""
         return [path.removeprefix(own) for path in self.product_paths if path.startswith(own)]
+
+    @cached_property
+    def has_many_categories(self) -> bool:
+        """Whether a product can be in several categories."""
+        hops = fields_along(self.product_class, self.category_field) if self.category_field else []
+        return any(hop.many_to_many or hop.one_to_many for hop in hops)
 
     @cached_property
     def exclusions(self) -> list[Q]:

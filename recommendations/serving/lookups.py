@@ -14,7 +14,7 @@ from mining.validation import whole_number
 from recommendations.host import catalogue, categories, channels
 from recommendations.host.cache_blocks import in_cache_block, others_could_see
 from recommendations.host.history import is_guest
-from recommendations.host.keys import as_list, is_several, product_behind
+from recommendations.host.keys import as_list, product_behind
 from recommendations.host.settings import config
 from recommendations.serving import wording
 from recommendations.serving.candidates import Entry
@@ -106,8 +106,7 @@ def look_up(
     carts = [{next(keys): product for product in group} for group in lists]
     viewed_keys = list(dict.fromkeys(islice(keys, len(seen))))
     if category is not None:
-        wanted = category if is_several(category) else [category]
-        where = categories.within(map(categories.key_of, wanted)) & (where or Q())
+        where = categories.within(categories.keys_of(category)) & (where or Q())
     options = LookupOptions(
         exclude=frozenset(keys), where=where, channel=channels.key_of(channel), **other_options
     )

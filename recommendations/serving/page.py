@@ -169,12 +169,9 @@ class Page:
         purchases = self._context.purchases
         if not purchases.times or Source.RULE not in shelf.sources:
             return []
-        for_guests = islice(shelf.candidates(self._context.for_everyone()), length)
-        return [
-            each
-            for each in for_guests
-            if purchases.includes(each.key) and each.key not in self._context.given
-        ]
+        for_guests = list(islice(shelf.candidates(self._context.for_everyone()), length))
+        others = {*self._context.given, *(each.key for each in purchases.never_bought(for_guests))}
+        return [each for each in for_guests if each.key not in others]
 
     def _remember_needed(self) -> None:
         if self._name is None:

@@ -26,8 +26,8 @@ def placeholder(products: Any, parameters: dict[str, Any], shown: Sequence[Model
     }
     for name in ("shelf", "source"):
         query[name] = query.get(name, "").replace(",", " ").split()
-    if isinstance(query.get("category"), Model):
-        query["category"] = categories.key_of(query["category"])
+    if "category" in query:
+        query["category"] = categories.keys_of(query["category"])
     if given and is_cart and "page" not in query:
         query.setdefault("placement", "cart")
 

@@ -105,8 +105,10 @@ class Selection:
                 other = self._waiting[index]
                 if other.place >= best.place + LOOK_AHEAD:
                     break
-                is_different = not variety.crowds(other.name, self._above)
-                if is_different and _is_nearly_as_good(other.candidate, best.candidate):
+                may_swap = other.name.words != best.name.words and _is_nearly_as_good(
+                    other.candidate, best.candidate
+                )
+                if may_swap and not variety.crowds(other.name, self._above):
                     return self._waiting.pop(index)
                 index += 1
         return self._waiting.pop(0)

@@ -19,6 +19,7 @@ from django.utils import timezone
 
 from recommendations import decisions
 from recommendations.host import catalogue
+from recommendations.host.history import ever_bought
 from recommendations.host.lines import all_lines, counted_lines
 from recommendations.host.settings import config
 from recommendations.models import DailyTotal, MiningRun
@@ -104,6 +105,12 @@ class Host:
 class AnyShop(Host):
     def test_checks_pass(self):
         call_command("check", "recommendations", "--fail-level=WARNING", databases=list(connections))
+
+    def test_a_customers_orders_can_be_searched_for_a_product(self, products, configure):
+        configure(CUSTOMER_FIELD=config().order_field)  # each order stands for a customer
+        customers = list(all_lines().values_list(config().order_field, flat=True).distinct())
+        mug = str(products["mug"].pk)
+        assert sum(mug in bought for bought in ever_bought(customers, among=[mug])) == 14
 
     def test_no_migration_is_missing(self):
         out = StringIO()

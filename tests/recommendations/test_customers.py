@@ -87,6 +87,17 @@ def test_nor_does_a_kettle_that_was_bought_many_orders_ago(products, place_order
         assert "kettle" not in names(found)
 
 
+def test_a_long_list_and_a_campaign_leave_out_all_that_was_bought_long_ago(products, place_orders):
+    goods = [f"p{n}" for n in range(150)]
+    place_orders([[name] for name in goods])
+    place_orders([goods[::2]] + [["coffee"]] * MOST_ORDERS, customer="bob")
+    mine(force=True)
+    bob = User.objects.get(username="bob")
+    assert set(names(for_you(bob, 200))).intersection(goods) == set(goods[1::2])
+    for found in suggest_many([products["tea"]] * 2, 200, customer=bob):
+        assert set(names(found)).intersection(goods) == set(goods[1::2])
+
+
 def test_a_cancelled_order_does_not_count(ann):
     Order.objects.filter(customer=ann).update(status="cancelled")
     assert buy_again(ann) == []
@@ -225,6 +236,13 @@ class TestApi:
         query = {"personal": "true", "source": "reorder"}
         assert len(client.get(API, query).json()["results"]) == 2
         assert Client().get(API, query).json() == {"results": []}
+
+    def test_without_customers_a_user_still_gets_what_goes_with_their_views(self, ann, client, configure):
+        configure(CUSTOMER_FIELD=None)
+        client.force_login(ann)
+        query = {"shelf": "for_you", "viewed": Product.objects.get(name="tea").pk}
+        [shelf] = client.get(f"{API}shelves/", query).json()["shelves"]
+        assert shelf["results"][0]["reason"] == "Because you viewed tea"
 
     def test_a_user_is_not_taken_for_a_customer_of_another_kind(self, ann, client, configure):
         configure(CUSTOMER_FIELD="order")

@@ -11,7 +11,7 @@ from django.template import Context, Engine, RequestContext, TemplateSyntaxError
 from recommendations import decisions
 from recommendations.serving.preview import preview
 from recommendations.serving.wording import groups_of
-from shop.models import Product
+from shop.models import Country, Product
 from tests.children import ROOT
 
 TAGS = ["{% also_bought it %}", "{% bought_together it %}", "{% get_also_bought it as s %}{{ s|join:'' }}"]
@@ -186,3 +186,9 @@ def test_a_tag_works_in_an_async_view(tea_shop, settings, tag):
         return render(tag, Product.objects.filter(name="butter"))
 
     assert "bread" in asyncio.run(view())
+
+
+def test_a_placeholder_takes_several_categories(db, configure):
+    configure(CATEGORY_FIELD="not_sold_in")
+    categories = [Country(code="DE", name="Germany"), Country(code="FR", name="France")]
+    assert "category=DE&amp;category=FR" in render("{% also_bought_later category=it %}", categories)

@@ -23,16 +23,12 @@ def of_the_page(context: Context, wanted: Set[Source]) -> Iterable[Candidate]:
     """
     if context.given and context.is_personal and Source.REORDER not in wanted:
         return _reordered(context, wanted)
-    ranking = cached(context, wanted, lambda: _rank(context, wanted))
-    if not context.purchases.older:
-        return ranking
-    return (each for each in ranking if not _is_owned(context, each.key))
+    return _without_owned(context, cached(context, wanted, lambda: _rank(context, wanted)))
 
 
 def of_the_shopper(context: Context, wanted: Set[Source]) -> Iterator[Candidate]:
     """For what the shopper has bought and viewed, whatever the page is about."""
-    ranking = _rank(context._replace(given=()), wanted)
-    return (each for each in ranking if each.key not in context.purchases.older)
+    return context.purchases.without_older(_rank(context._replace(given=()), wanted))
 
 
 def unranked_reorders(context: Context, wanted: Set[Source]) -> Iterator[Candidate]:
@@ -50,11 +46,8 @@ def unranked_reorders(context: Context, wanted: Set[Source]) -> Iterator[Candida
 def _reordered(context: Context, wanted: Set[Source]) -> Iterator[Candidate]:
     """Everyone's list without what this customer has bought, and with its best in the shopper's own order."""
     for_everyone = of_the_page(context.for_everyone(), wanted)
-    candidates = (
-        each
-        for each in for_everyone
-        if each.key not in context.purchases.times and not _is_owned(context, each.key)
-    )
+    not_recent = (each for each in for_everyone if each.key not in context.purchases.times)
+    candidates = _without_owned(context, not_recent)
     scores = _rank(context, wanted).scores()
     best = [each._replace(score=scores.get(each.key, 0.0)) for each in islice(candidates, RELEVANT)]
     yield from sorted(best, key=lambda each: (each.source != Source.RULE, -(each.score or 0)))
@@ -82,10 +75,10 @@ def _rank(context: Context, wanted: Set[Source]) -> Ranking:
     return Ranking(context, ranked.take(np.isin(ranked.sources, np.array([*kept], object))), rules)
 
 
-def _is_owned(context: Context, key: str) -> bool:
-    """Whether the customer bought it long ago, and it is something that customers buy only once."""
-    run = context.run
-    return key in context.purchases.older and run.summary.repurchase[run.codes[key]] < LEAST_REPURCHASE
+def _without_owned(context: Context, candidates: Iterable[Candidate]) -> Iterator[Candidate]:
+    """Leave out what the customer bought long ago, if it is something that customers buy only once."""
+    codes, repurchase = context.run.codes, context.run.summary.repurchase
+    return context.purchases.without_older(candidates, lambda key: repurchase[codes[key]] < LEAST_REPURCHASE)
 
 
 def _approved(context: Context, rules: RuleTable, leads: Collection[str]) -> RuleTable:

@@ -1,6 +1,7 @@
 """Turn the library's ranked arrays into candidates."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,11 @@ from mining.ranking.catalogue import NewItem
 from mining.ranking.ranked import Ranked
 from mining.ranking.rules import RuleTable
 from mining.ranking.sources import Source
+from recommendations.decisions.boosts import RELEVANT
 from recommendations.serving.candidates import Candidate
 from recommendations.serving.context import Context
 
-AT_ONCE = 32  # candidates; most lists need no more
+AT_ONCE = RELEVANT  # candidates; most lists need no more, even to apply boosts
 
 
 class Ranking:
@@ -24,7 +26,10 @@ class Ranking:
         new = {key: context.new_items[key] for key in context.given if key in context.new_items}
         self._new_keys: Mapping[NewItem, str] = {item: key for key, item in new.items()}
         self._explain = context.options.explain
-        self._first = self._candidates(0)
+
+    @cached_property
+    def _first(self) -> list[Candidate]:
+        return self._candidates(0)
 
     def __iter__(self) -> Iterator[Candidate]:
         yield from self._first

@@ -38,9 +38,8 @@ def the_rest(context: Context, wanted: Set[Source]) -> Iterator[Candidate]:
 
 def fillers(context: Context, wanted: Set[Source]) -> Iterator[Candidate]:
     """The bestsellers and then the rest, without what the shopper has already bought or viewed."""
-    for candidate in chain(bestsellers(context, wanted), the_rest(context, wanted)):
-        if not context.purchases.includes(candidate.key) and candidate.key not in context.viewed:
-            yield candidate
+    candidates = chain(bestsellers(context, wanted), the_rest(context, wanted))
+    return context.purchases.never_bought(each for each in candidates if each.key not in context.viewed)
 
 
 def trending(context: Context, wanted: Set[Source]) -> Iterator[Candidate]:
