@@ -11,11 +11,12 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from mining.ranking.terms import CATEGORY, WORD
 from recommendations import decisions
 from recommendations.admin.base import PERMISSIONS, may_make, may_undo, require
 from recommendations.admin.fields import RuleKeyField
 from recommendations.admin.wording import counted, labelled
-from recommendations.decisions.index import DecisionBook
+from recommendations.decisions.index import DecisionBook, term
 from recommendations.host.keys import key_in
 from recommendations.models import CategoryDecision, Decision, Review, RuleKey
 from recommendations.models.decision_kinds import Side
@@ -78,6 +79,9 @@ def _parsed(text: str, kind: str = Kind.BLOCK) -> RuleKey:
         raise BadRequest("That is not a rule.") from error
     if not rule or bool(rule.antecedent) == (Kind(kind).given is Side.ALL):
         raise BadRequest("That is not a rule.")
+    keys = (*rule.antecedent, rule.consequent)
+    if Kind(kind).given is Side.TERM and any(term(key)[0] not in (WORD, CATEGORY) for key in keys):
+        raise BadRequest("That is not a rule between words.")
     return rule
 
 

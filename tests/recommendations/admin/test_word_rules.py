@@ -40,6 +40,10 @@ def test_a_rule_between_words_is_read_blocked_and_unblocked(merchant, shop):
     assert "Blocked between" not in merchant.text("rule/categories/")
 
 
+def test_only_words_and_categories_can_be_blocked_there(merchant):
+    assert merchant.post("rule/categories/", block_words="|word:ssd|item:x|").status_code == 400
+
+
 def test_preview_says_what_an_inferred_suggestion_rests_on_and_blocks_that(merchant, shop):
     def enclosures():
         shown = merchant.get("rule/preview/", products=shop["new"].pk, page="cart").context["shown"]
