@@ -4,6 +4,8 @@ Lists are public. If a run took in or dropped a single order, comparing them wou
 """
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from recommendations.host.batches import GUEST, Batch
@@ -19,7 +21,7 @@ def hashes_of(orders: Batch) -> Hashes:
 
 def without_waiting(orders: Batch, known: Hashes) -> Batch:
     """All the orders, or only those that are already known. Each guest's order counts as a buyer."""
-    is_new = ~np.isin(orders.hashes, known[0])
+    is_new = ~_is_in(orders.hashes, known[0])
     customers = orders.customers[is_new]
     buyers = len(np.unique(customers[customers != GUEST])) + np.count_nonzero(customers == GUEST)
     return orders.select(~is_new) if 0 < buyers < config().min_new_buyers else orders
@@ -27,5 +29,10 @@ def without_waiting(orders: Batch, known: Hashes) -> Batch:
 
 def waiting_changes(orders: Hashes, known: Hashes) -> int:
     """The known orders that were cancelled, deleted or edited, if too few to publish and none is new."""
-    changed = int(np.count_nonzero(~np.isin(known[1], orders[1])))
-    return changed if changed < config().min_new_buyers and np.isin(orders[0], known[0]).all() else 0
+    changed = int(np.count_nonzero(~_is_in(known[1], orders[1])))
+    return changed if changed < config().min_new_buyers and _is_in(orders[0], known[0]).all() else 0
+
+
+def _is_in(hashes: Hashes, others: Hashes) -> NDArray[np.bool_]:
+    """`np.isin` sorts both, which takes seconds for a million orders."""
+    return np.asarray(pc.is_in(pa.array(hashes), pa.array(others)))
