@@ -14,6 +14,7 @@ from rest_framework import serializers
 from rest_framework.generics import ListCreateAPIView, RetrieveUpdateDestroyAPIView
 
 from mining.text import words
+from recommendations.api.parameters import FlatErrorList
 from recommendations.api.schema import extend_schema
 from recommendations.api.staff_access import REFUSED, ProductIdFilter, StaffView, StrictSerializer, key_of_id
 from recommendations.decisions.index import term
@@ -47,7 +48,7 @@ class DecisionSerializer(StrictSerializer):
 
     id = serializers.IntegerField(read_only=True)
     kind = serializers.ChoiceField(KINDS)
-    antecedent = serializers.ListField(
+    antecedent = FlatErrorList(
         child=serializers.CharField(max_length=2 * KEY_LENGTH, allow_null=True),
         max_length=MOST_GIVEN,
         required=False,

@@ -35,8 +35,15 @@ PLACEMENTS = (
 Fields = dict[str, serializers.Field[Any, Any, Any, Any]]
 
 
-class Repeated(serializers.ListField):
-    """A parameter that may be given several times. All its messages come in one flat list."""
+class FlatErrorList(serializers.ListField):
+    """A bad entry's messages come in a plain list, like any other field's, and not under its position."""
+
+    def run_child_validation(self, data: Any) -> list[Any]:
+        return [self.child.run_validation(entry) for entry in data]
+
+
+class Repeated(FlatErrorList):
+    """A parameter that may be given several times."""
 
     def __init__(
         self, read: Callable[[list[str]], Any], choices: list[str] | None = None, **options: Any
@@ -51,10 +58,6 @@ class Repeated(serializers.ListField):
             return self.read(super().run_validation(data))
         except BadProduct as error:
             raise serializers.ValidationError(str(error)) from None
-        except serializers.ValidationError as error:
-            if isinstance(error.detail, dict):
-                raise serializers.ValidationError(next(iter(error.detail.values()))) from None
-            raise
 
 
 class Count(serializers.IntegerField):

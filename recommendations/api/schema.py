@@ -82,7 +82,11 @@ class PageSerializer(serializers.Serializer[Any]):
 
 
 BAD_REQUEST = OpenApiResponse(
-    {"type": "object", "additionalProperties": {"type": "array", "items": {"type": "string"}}},
+    {
+        "type": "object",
+        "properties": {"detail": {"description": "Why the body could not be read, if it is not JSON."}},
+        "additionalProperties": {"type": "array", "items": {"type": "string"}},
+    },
     "Messages under the name of each bad parameter.",
 )
 

@@ -101,6 +101,7 @@ def test_every_kind_can_be_made_and_reads_back_as_it_was_given(admin_client, sho
         ({"kind": "hide", "consequent": "soap", "yearly": True}, "yearly", "a start and an end"),
         ({"kind": "hide_category", "consequent": "toys"}, "consequent", "no category"),
         ({"kind": "block", "consequent": "soap"}, "antecedent", "required"),
+        ({"kind": "block", "antecedent": ["tea", []], "consequent": "soap"}, "antecedent", "valid string"),
         ({"kind": "pin", "antecedent": ["tea"], "consequent": "tea"}, "consequent", "itself"),
         ({"kind": "boost", "consequent": "tea"}, "factor", "required"),
         ({"kind": "boost", "consequent": "tea", "factor": 0}, "factor", "Give a factor"),
