@@ -1,5 +1,6 @@
 """Fixtures for the whole suite. CONTRIBUTING.md lists the environment variables that steer them."""
 
+import gc
 import os
 import threading
 import time
@@ -10,9 +11,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
+from django.apps import apps
 from django.conf import settings as django_settings
 from django.core.cache import caches
-from django.db import connections, transaction
+from django.core.management.color import no_style
+from django.db import connection, connections, transaction
 
 from tests import servers
 from tests.children import ROOT, Child
@@ -29,7 +32,8 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
     "--no-first-run",
 ]
-SLOW_FIXTURES = {"browser", "live_server", "spawn"}
+SLOW_FIXTURES = {"browser", "data_dir", "live_server", "spawn"}
+KEYED_TABLES = ["auth_user", "recommendations_decision", "shop_order", "shop_product"]
 BROWSER_TIMEOUT_MS = 60_000
 
 
@@ -38,6 +42,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames):
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """The imported modules and the collected tests stay to the end, so spare the garbage collector them."""
+    gc.freeze()
 
 
 @contextmanager
@@ -76,6 +85,18 @@ def django_db_modify_db_settings(suite_servers):
 def empty_caches():
     for cache in caches.all():
         cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def keys_from_one(request, django_db_blocker):
+    """Keys break ties and decide which orders are held out, so they must not depend on the tests before."""
+    if apps.is_installed("shop") and {"db", "transactional_db"}.intersection(request.fixturenames):
+        request.getfixturevalue("django_db_setup")
+        assert not connection.in_atomic_block, "Use the db fixture: the mark starts a transaction too soon."
+        keys = [{"table": table, "column": "id"} for table in KEYED_TABLES]
+        with django_db_blocker.unblock(), connection.cursor() as cursor:
+            for statement in connection.ops.sequence_reset_by_name_sql(no_style(), keys):
+                cursor.execute(statement)
 
 
 @pytest.fixture(autouse=True)
@@ -178,21 +199,23 @@ def place_orders(db):
 
     from shop.models import Order, OrderLine, Product
 
-    def user(named):
-        return User.objects.get_or_create(username=named)[0] if isinstance(named, str) else named
+    def accounts(customers):
+        """The user for each of these users, usernames and Nones."""
+        usernames = [named for named in dict.fromkeys(customers) if isinstance(named, str)]
+        known = User.objects.in_bulk(usernames, field_name="username")
+        new = User.objects.bulk_create(User(username=name) for name in usernames if name not in known)
+        known |= {user.username: user for user in new}
+        return [known.get(named, named) for named in customers]
 
     def place(baskets, customer=None, customers=None, **order_fields):
         baskets = [list(basket) for basket in baskets]
-        customers = list(customers or [customer] * len(baskets))
-        users = {named: user(named) for named in dict.fromkeys(customers)}
+        buyers = accounts(list(customers or [customer] * len(baskets)))
         products = {product.name: product for product in Product.objects.all()}
         for name in dict.fromkeys(name for basket in baskets for name in basket):
             if name not in products:
                 products[name] = Product.objects.create(sku=name, name=name)
         with transaction.atomic():  # a worker that is mining sees all of the orders or none
-            orders = Order.objects.bulk_create(
-                Order(customer=users[named], **order_fields) for named in customers
-            )
+            orders = Order.objects.bulk_create(Order(customer=buyer, **order_fields) for buyer in buyers)
             OrderLine.objects.bulk_create(
                 OrderLine(order=order, product=products[name], unit_price=products[name].price)
                 for order, basket in zip(orders, baskets, strict=True)

@@ -17,7 +17,7 @@ from recommendations.decisions.index import DecisionBook, Facts
 from recommendations.models import Boost, Decision
 from shop.models import Product
 
-pytestmark = pytest.mark.django_db
+pytestmark = pytest.mark.usefixtures("db")
 
 PRODUCTS = list("abcdef")
 CATEGORIES = {"a": {"x"}, "b": {"x", "y"}, "c": {"y"}, "d": {"a"}, "e": {"z"}}  # one is named like a product

@@ -3,6 +3,8 @@ from decimal import Decimal
 import pytest
 from django.core.management import call_command
 
+from tests.recommendations.conftest import forget_products  # noqa: F401
+
 
 @pytest.fixture
 def grocer(place_orders):

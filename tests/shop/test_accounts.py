@@ -7,7 +7,7 @@ from shop.demo.preparation import shopper_account
 from shop.models import Order, Product
 from tests.shop.test_checkout import add, buy, quantities
 
-pytestmark = pytest.mark.django_db
+pytestmark = pytest.mark.usefixtures("db")
 PASSWORD = "correct horse"
 
 

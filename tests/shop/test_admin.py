@@ -8,7 +8,7 @@ from shop.cart import Line
 from shop.checkout import place_order
 from shop.models import Order, OrderLine, Product
 
-pytestmark = pytest.mark.django_db
+pytestmark = pytest.mark.usefixtures("db")
 
 
 class Fields(HTMLParser):

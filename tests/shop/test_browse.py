@@ -7,7 +7,7 @@ from shop.models import Product
 from shop.pictures import picture_of
 from shop.synthetic.baskets import articles
 
-pytestmark = pytest.mark.django_db
+pytestmark = pytest.mark.usefixtures("db")
 
 
 def names(response):

@@ -13,7 +13,7 @@ from shop.cart import MAX_PRODUCTS, CartError, Line
 from shop.checkout import place_order
 from shop.models import Order, OrderLine, Product
 
-pytestmark = pytest.mark.django_db
+pytestmark = pytest.mark.usefixtures("db")
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from shop.models import Order, OrderLine, Product
 from tests.mining.files.samples import BY_SKU, EXPORTS, MUG
 from tests.mining.files.test_exports import EXPECTED
 
-pytestmark = pytest.mark.django_db
+pytestmark = pytest.mark.usefixtures("db")
 
 
 @pytest.fixture

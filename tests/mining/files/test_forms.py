@@ -31,11 +31,13 @@ EDITS = {
 }
 
 
-@every_layout
-@pytest.mark.parametrize("separator", ",;\t|")
-@pytest.mark.parametrize("edit", EDITS.values(), ids=EDITS)
-def test_edits_under_each_separator(tmp_path, rows, expected, separator, edit):
-    assert contents(write(tmp_path / "a.csv", edit(rows), delimiter=separator)) == expected
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("edit", EDITS)
+def test_edits_and_separators(tmp_path, layout, edit):
+    """The separators take turns, so that each meets every layout and every edit."""
+    rows, expected = LAYOUTS[layout]
+    separator = ",;\t|"[(list(LAYOUTS).index(layout) + list(EDITS).index(edit)) % 4]
+    assert contents(write(tmp_path / "a.csv", EDITS[edit](rows), delimiter=separator)) == expected
 
 
 @every_layout

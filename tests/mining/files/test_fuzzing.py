@@ -2,6 +2,8 @@
 
 import gzip
 import random
+import re
+import zipfile
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -130,6 +132,17 @@ def test_damaged_cells_and_odd_options(tmp_path, layout):
     assert kinds == {list, str}
 
 
+def without_dates(path):
+    """A workbook says when it was saved, so the same seed would damage other bytes on each run."""
+    with zipfile.ZipFile(path) as book:
+        parts = {name: book.read(name) for name in book.namelist()}
+    with zipfile.ZipFile(path, "w") as book:
+        for name, content in parts.items():
+            undated = re.sub(rb"\d{4}-\d\d-\d\dT[\d:]+Z", b"2026-01-01T00:00:00Z", content)
+            book.writestr(zipfile.ZipInfo(name), undated, zipfile.ZIP_DEFLATED)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["csv", "gzip", "xlsx", "parquet"])
 def test_damaged_bytes(tmp_path, saved, kind):
     rows = LAYOUTS["lines"][0]
@@ -137,7 +150,7 @@ def test_damaged_bytes(tmp_path, saved, kind):
     if kind == "gzip":
         path.write_bytes(gzip.compress(path.read_bytes(), mtime=0))
     elif kind == "xlsx":
-        workbook(path, Orders=rows)
+        without_dates(workbook(path, Orders=rows))
     elif kind == "parquet":
         pq.write_table(pa.table({name: cells for name, *cells in zip(*rows, strict=True)}), path)
     assert contents(path) == LAYOUTS["lines"][1]

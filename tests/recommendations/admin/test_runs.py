@@ -45,7 +45,7 @@ def test_the_overview_gives_coverage_and_hit_rate(merchant, tea_shop):
     assert "Products with rules 50% 4 of the 8 on sale" in merchant.text("miningrun/")
 
 
-def test_the_most_suggested_product_is_one_click_from_never(merchant, tea_shop, configure, monkeypatch):
+def test_the_most_suggested_product_is_one_click_from_never(merchant, tea_shop, configure):
     configure(LIST_LENGTH=1)
     pages = [preview("product", product)[:2] for product in tea_shop.values()]
     shown = [entry for page in pages for shelf in page for entry in shelf.entries]
@@ -55,8 +55,12 @@ def test_the_most_suggested_product_is_one_click_from_never(merchant, tea_shop, 
     assert counts[listed[0]["name"]] == max(counts.values())
     after = merchant.post("miningrun/suggested/", hide=listed[0]["hide"]).context["most_suggested"]
     assert listed[0]["name"] not in {each["name"] for each in after}
-    monkeypatch.setattr("recommendations.admin.storefront.PAGES_READ", 3)
-    assert "a sample of 3 product pages" in merchant.text("miningrun/suggested/")
+
+
+def test_a_large_shops_most_suggested_products_come_from_a_sample(merchant, place_orders):
+    place_orders([f"p{number}"] for number in range(301))
+    mine()
+    assert "a sample of 300 product pages" in merchant.text("miningrun/suggested/")
 
 
 def test_it_says_why_there_is_no_hit_rate_and_when_rules_were_trimmed(merchant, tea_shop):
