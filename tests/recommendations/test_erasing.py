@@ -8,7 +8,7 @@ from recommendations.tracking import erase_shopper, record_purchase, token
 from shop.models import Order
 from tests.hosts import manual
 from tests.recommendations.experiments.conftest import open_page
-from tests.recommendations.test_tracking import checkout_request, post
+from tests.recommendations.tracking.shoppers import checkout_request, post
 
 
 def rows():

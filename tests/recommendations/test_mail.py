@@ -16,7 +16,7 @@ from recommendations.suggestions import suggest
 from recommendations.tracking import record_purchase
 from shop.models import Order, Product
 from tests.hosts import manual
-from tests.recommendations.test_tracking import GOOGLEBOT, checkout_request, totals
+from tests.recommendations.tracking.shoppers import GOOGLEBOT, checkout_request, totals
 
 SITE = "https://shop.example"
 

@@ -89,7 +89,7 @@ def test_a_personal_shelf_reaches_nobody_else(address, client, signed_in):
 
 
 def test_consent_is_seen_although_wagtail_cache_removes_cookies(address, client, configure):  # noqa: F811
-    configure(CONSENT="tests.recommendations.test_tracking.has_consented")
+    configure(CONSENT="tests.recommendations.tracking.shoppers.has_consented")
     lifecycle.start(Experiment(name="x", percent=100))
     assert has_shelf(client, address)
     client.cookies["consent"] = "yes"

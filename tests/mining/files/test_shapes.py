@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from tests.mining.files.test_readings import READ, REFUSED, advised, read
+from tests.mining.files.advice import READ, REFUSED, advised, read
 
 GOODS = ["Green tea", "Mug, large", "Kettle", "Honey", "Oat milk", "Jam", "Rye bread", "Salt", "Fig", "Egg"]
 NAMES = [f"{brand} {good}" for brand in ("Alba", "Nord", "Vita", "Luna") for good in GOODS]

@@ -13,7 +13,7 @@ from django.utils import timezone
 from recommendations.models import DailyTotal, Sale
 from shop.models import Order
 from tests.recommendations.admin.pages import text
-from tests.recommendations.test_tracking import post
+from tests.recommendations.tracking.shoppers import post
 
 FIELDS = ("placement", "source", "impressions", "clicks", "purchases", "revenue")
 

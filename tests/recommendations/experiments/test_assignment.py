@@ -16,7 +16,7 @@ from recommendations.runs.retention import expire
 from recommendations.tracking import record_purchase, shopper_reference
 from shop.models import Order
 from tests.recommendations.experiments.conftest import open_page
-from tests.recommendations.test_tracking import FACEBOOK_APP, GOOGLEBOT, checkout_request, lagging_replica
+from tests.recommendations.tracking.shoppers import FACEBOOK_APP, GOOGLEBOT, checkout_request, lagging_replica
 
 pytestmark = pytest.mark.urls(__name__)
 
@@ -177,7 +177,7 @@ def test_a_link_from_another_site_brings_a_visitor(start, client):
 
 
 def test_a_visitor_joins_on_consenting(start, client, configure):
-    configure(CONSENT="tests.recommendations.test_tracking.has_consented")
+    configure(CONSENT="tests.recommendations.tracking.shoppers.has_consented")
     start(percent=100)
     assert (client.get("/").text, len(client.cookies)) == (SHOWN, 0)
     client.cookies["consent"] = "yes"
