@@ -39,25 +39,31 @@ def test_rules_that_top_k_drops_are_not_charged():
 @pytest.mark.parametrize("threads", [1, 2])
 def test_ctrl_c_stops_every_thread(threads, monkeypatch):
     add_itemsets, first_time = Budget.add_itemsets, threading.Lock()
+    heard, totals = threading.Event(), []
 
-    def interrupt_once(budget, found):
+    def interrupt(*arguments):
+        if not heard.is_set():
+            heard.set()
+            raise KeyboardInterrupt
+
+    def press_ctrl_c_at_the_first_find(budget, found):
         if first_time.acquire(blocking=False):
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            while not heard.wait(0.01):  # a thread misses a signal that comes just as it begins to wait
+                signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        totals.append(found)
         add_itemsets(budget, found)
-        furthest.append(budget._itemsets)
 
-    furthest = [0]
-    monkeypatch.setattr(Budget, "add_itemsets", interrupt_once)
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    monkeypatch.setattr(Budget, "add_itemsets", press_ctrl_c_at_the_first_find)
+    previous = signal.signal(signal.SIGINT, interrupt)
     try:
         with pytest.raises(KeyboardInterrupt):
-            frequent_itemsets(ENDLESS, min_count=1, threads=threads, max_itemsets=10**8)
+            frequent_itemsets(ENDLESS, min_count=1, threads=threads, max_itemsets=10**8, max_memory_mb=10**6)
+        for thread in threading.enumerate():
+            if thread.name.startswith("mining") and thread.is_alive():  # Ctrl-C may cut a start short
+                thread.join()
     finally:
         signal.signal(signal.SIGINT, previous)
-    for thread in threading.enumerate():
-        if thread.name.startswith("mining") and thread.is_alive():  # Ctrl-C may cut a start short
-            thread.join()
-    assert max(furthest) < 10**8
+    assert sum(totals) < 10**8
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -74,7 +74,7 @@ def test_it_says_why_there_is_no_hit_rate_and_when_rules_were_trimmed(merchant, 
 
 
 def test_overdue_and_failed_runs_are_warned_of(merchant, tea_shop):
-    Publication.objects.update(refreshed_at=timezone.now() - timedelta(days=3))
+    Publication.objects.update(refreshed_at=timezone.now() - timedelta(days=3, minutes=1))
     failed = MiningRun.objects.create(state="failed", error="The disk is full.")
     page = merchant.text("miningrun/")
     assert "last refreshed 3 days ago" in page
@@ -110,7 +110,7 @@ def test_mine_now_commits_before_it_sends(transactional_db, merchant, sent, monk
 
 def test_mine_now_says_when_no_worker_comes(merchant, sent):
     assert "No worker" not in text(merchant.post("miningrun/mine/"))
-    MiningRun.objects.update(created_at=timezone.now() - timedelta(minutes=1))
+    MiningRun.objects.update(created_at=timezone.now() - timedelta(minutes=2))
     assert "No worker has picked up" in merchant.text("miningrun/progress/")
     merchant.post(f"miningrun/{MiningRun.objects.get().pk}/cancel/")
     assert merchant.get("miningrun/progress/").status_code == 204

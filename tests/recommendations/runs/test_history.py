@@ -62,7 +62,7 @@ class Shop:
 
     def some(self, model, count=2):
         return model.objects.filter(
-            pk__in=self.draw.sample(list(model.objects.values_list("pk", flat=True)), count)
+            pk__in=self.draw.sample(sorted(model.objects.values_list("pk", flat=True)), count)
         )
 
     def edit(self):
