@@ -75,8 +75,8 @@ def product_behind(given: Any) -> Any:
     step = _last_step(given) if _is_line(given) else None
     if not step:
         return given
-    holder, column = step
-    return getattr(holder, (generic_relation(column) or column).name)
+    owner, column = step
+    return getattr(owner, (generic_relation(column) or column).name)
 
 
 def _is_line(given: Any) -> bool:
@@ -94,22 +94,22 @@ def _primary_key(instance: Model) -> Any:
 def _last_step(instance: Model) -> tuple[Model, Any] | None:
     """The object, and its field, that holds the product's key; None if it leads to no product."""
     for *steps, last in _routes_from(instance):
-        holder: Any = instance
+        owner: Any = instance
         for step in steps:
-            holder = holder and getattr(holder, step.name)
-        if holder and getattr(holder, last.attname) is not None and _names_product(holder, last):
-            return holder, last
+            owner = owner and getattr(owner, step.name)
+        if owner and getattr(owner, last.attname) is not None and _names_product(owner, last):
+            return owner, last
     return None
 
 
-def _names_product(holder: Model, column: Any) -> bool:
+def _names_product(owner: Model, column: Any) -> bool:
     """The id in a generic relation may be that of any model."""
     relation = generic_relation(column)
     if relation is None:
         return True
-    link: Any = holder._meta.get_field(relation.ct_field)
-    kind = getattr(holder, link.attname)
-    model = kind and link.related_model.objects.db_manager(holder._state.db).get_for_id(kind).model_class()
+    link: Any = owner._meta.get_field(relation.ct_field)
+    kind = getattr(owner, link.attname)
+    model = kind and link.related_model.objects.db_manager(owner._state.db).get_for_id(kind).model_class()
     return bool(model) and is_product_class(model)
 
 
