@@ -33,7 +33,7 @@ API = "/api/recommendations/"
 PRODUCTS, CARTS, ROUNDS, TURN = 400, 100, 3, 20
 BOOSTS, SHELF_PAGES, SLOW_PAGES = 10_000, 100, 4
 CAMPAIGN, LONG_HISTORY, CUSTOMER_PAGES = 2_000, 5_000, 100
-CATALOGUE, CATALOGUE_PAGES = 100_000, 2_500  # enough different pages to fill the process's cache of rankings
+CATALOGUE, CATALOGUE_PAGES = 100_000, 6_000  # enough different pages to fill the process's caches
 
 Views = dict[str, list[str]]  # the paths to request, by the name of their row
 Seconds = dict[str, list[float]]

@@ -14,7 +14,7 @@ from rest_framework.request import Request
 from recommendations.host.ids import id_of
 from recommendations.host.settings import config
 
-MOST_ADDRESSES = 20_000
+MOST_ADDRESSES = 10_000
 PLAIN = (str, int, UUID, date)  # the kinds of value that an address may be made of
 _addresses: dict[tuple[Any, ...], str | None] = {}
 

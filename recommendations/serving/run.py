@@ -20,7 +20,7 @@ from recommendations.store import StoredRun
 
 CACHED_RULES = 1_000_000  # about 40 MB
 TABLE_OVERHEAD = 30  # an empty table takes as much memory as this many rules
-CACHED_RESULTS = 6_000  # about 2,000 product pages
+CACHED_RESULTS = 5_000  # a product page takes three to five
 SECONDS_A_PRODUCT = 0.03  # before the first run, the catalogue is read again after 30 s for 1,000 products
 MOST_WITHOUT_A_RUN = 10_000  # products; a request cannot wait for the names of more to be compared
 ARRIVALS_SECONDS = 60

@@ -13,7 +13,7 @@ class Name(NamedTuple):
     words: frozenset[str]
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=10_000)
 def name(text: str) -> Name:
     folded = text.casefold()
     plain = re.sub(r"[,.;:'\"-](?!\d)|(?<!\d)[,.;:]", " ", folded)  # "1.5" and "-5" keep theirs
