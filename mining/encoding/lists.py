@@ -1,13 +1,14 @@
 """Python collections as item codes, refusing the tables that would pass for baskets."""
 
 from array import array
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from numbers import Real
 from operator import countOf
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mining.encoding.codes import (
     Codes,
@@ -31,22 +32,49 @@ def encode_lists(baskets: Any) -> tuple[Starts, Codes, list[Any]]:
     if not isinstance(baskets, Iterable):
         raise InputError(f"baskets must be a collection of baskets, not {baskets!r}. {USE_FROM_LINES}")
     rows = baskets.to_pylist() if hasattr(baskets, "to_pylist") else baskets
-    rows = _collections(list(rows))
-    lines: list[Any] = []
-    for row in rows:
-        lines.extend(row)
-    starts = np.append(0, np.cumsum(array("I", list(map(len, rows))), dtype=np.int64))
-    codes, items = _encode_items(lines)
+    rows = rows if isinstance(rows, list) else list(rows)
+    if (numbers := _product_numbers(rows)) is None:
+        rows = _as_lists(rows)
+        numbers = _product_numbers(rows)
+    sizes = np.fromiter(chain([0], map(len, rows)), np.int64, len(rows) + 1)
+    one_size = len(rows) > 1 and sizes[1] > 1 and (sizes[1:] == sizes[1]).all()
+    starts = sizes.cumsum(out=sizes)
+    if numbers is not None and (encoded := encode_close_integers(numbers)):
+        codes, first_lines = encoded
+        items = _items_at(first_lines, rows, starts)
+    else:
+        codes, items = encode_objects(chain.from_iterable(rows), "baskets")
     kinds = set(map(type, items))
     if kinds != {int} and any(map(is_missing, items)):
         raise missing_values("baskets")
-    if len(rows) > 1 and starts[1] > 1 and (np.diff(starts) == starts[1]).all():
+    if one_size:
         _refuse_tables(rows, items, kinds)
     return starts, codes, items
 
 
-def _collections(rows: list[Any]) -> list[Any]:
-    """Each basket as something with a length. Text would pass for letters, and a record for its fields."""
+def _product_numbers(rows: list[Any]) -> NDArray[np.uint32] | None:
+    """The items of all baskets, if each basket is a list of whole numbers that fit 32 bits.
+
+    Such numbers can be encoded without a dictionary, which is several times quicker.
+    """
+    numbers = array("I")
+    try:
+        for row in rows:
+            numbers.fromlist(row)
+    except (TypeError, OverflowError):
+        return None
+    return np.asarray(numbers)
+
+
+def _items_at(lines: NDArray[np.int64], rows: list[list[Any]], starts: Starts) -> list[Any]:
+    """The caller's own objects on these lines. They may be of any type that passes for a whole number."""
+    baskets = starts.searchsorted(lines, side="right") - 1
+    places = lines - starts[baskets]
+    return [rows[basket][place] for basket, place in zip(baskets.tolist(), places.tolist(), strict=True)]
+
+
+def _as_lists(rows: list[Any]) -> list[list[Any]]:
+    """Refuses what is no basket. Text would pass for letters, and a record for its fields."""
     kinds = set(map(type, rows))
     for kind in kinds:
         record = issubclass(kind, np.void) or hasattr(kind, "_fields")
@@ -64,7 +92,7 @@ def _collections(rows: list[Any]) -> list[Any]:
                 "These baskets look like records, whose field names would be mined as items. "
                 f"If the keys are the items, pass list(basket) for each. {USE_FROM_LINES}"
             )
-    return rows if all(issubclass(kind, Sized) for kind in kinds) else [list(row) for row in rows]
+    return rows if kinds == {list} else list(map(list, rows))
 
 
 def _refuse_tables(rows: list[Any], items: list[Any], kinds: set[type]) -> None:
@@ -88,15 +116,3 @@ def _quantities(rows: list[Any], items: set[Any]) -> bool:
     if items in ({0, 1}, {"0", "1"}):
         return any(len(set(row)) < width for row in rows)
     return width > 2 and 0 in items and 2 * countOf(chain.from_iterable(rows), 0) > width * len(rows)
-
-
-def _encode_items(lines: list[Any]) -> tuple[Codes, list[Any]]:
-    """Product numbers are encoded without a dictionary, which is several times quicker."""
-    try:
-        numbers = np.asarray(array("I", lines))
-    except (TypeError, OverflowError):  # some item is not a whole number that fits 32 bits
-        return encode_objects(lines, "baskets")
-    if encoded := encode_close_integers(numbers):
-        codes, first_lines = encoded
-        return codes, [lines[line] for line in first_lines.tolist()]
-    return encode_objects(lines, "baskets")
