@@ -25,7 +25,7 @@ class Lattice(NamedTuple):
     parents: Nodes
     ranks: NDArray[np.uint32]
     counts: NDArray[np.uint32]
-    table: Nodes  # finds a node by its parent and rank; open addressing, 0 where free
+    table: Nodes  # finds a subset by its parent and rank; open addressing, 0 where free
     starts: NDArray[np.int64]
     members: NDArray[np.int32]
     without: Nodes
@@ -38,11 +38,13 @@ def link(found: PrefixTree, ranked: RankedBaskets, budget: Budget) -> tuple[Pref
     Such tails are added after the frequent itemsets and counted, since confidence needs them.
     """
     uneven = len(ranked.thresholds) > 0 and ranked.thresholds[0] != ranked.thresholds[-1]
-    table = budget.array(4 * len(found) if uneven else 2 * len(found), np.uint32)
+    # Only subsets are looked up, and the longest itemsets, often the great majority, are nobody's subset.
+    subsets = np.flatnonzero(found.lengths < max(found.lengths.max(), 1))
+    table = budget.array(2 * (len(subsets) + uneven * len(found)), np.uint32)
     table[:] = 0
-    for first, end in _slices(1, len(found)):
+    for first, end in _slices(1, len(subsets)):
         budget.check()
-        _index(found.parents, found.ranks, table, first, end)
+        _index(found.parents, found.ranks, table, subsets[first:end])
     tree = _with_tails(found, table, budget) if uneven else found
 
     member_count = int(tree.lengths.sum(dtype=np.int64))
@@ -100,8 +102,8 @@ def _child(lattice: Lattice, parent: int, rank: int) -> int:
 
 
 @kernel
-def _index(parents: Nodes, ranks: NDArray[np.uint32], table: Nodes, first: int, end: int) -> None:
-    for node in range(first, end):
+def _index(parents: Nodes, ranks: NDArray[np.uint32], table: Nodes, nodes: NDArray[np.intp]) -> None:
+    for node in nodes:
         table[_slot(parents, ranks, table, parents[node], ranks[node])] = node
 
 
