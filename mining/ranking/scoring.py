@@ -17,6 +17,7 @@ from mining.ranking.signals import owned, personal_candidates
 from mining.ranking.sources import Source
 from mining.ranking.summary import Summary
 from mining.ranking.votes import Votes, all_but, cart_votes, partner_votes, recent_votes, strongest
+from mining.ranking.weights import Weights
 
 __all__ = ["Ranked", "owned", "rank", "similar"]
 
@@ -67,7 +68,20 @@ def _personal(summary: Summary, rules: RuleTable, shopper: Shopper) -> Ranked:
     candidates, values = personal_candidates(summary, rules, shopper)
     scores = np.exp(np.array(summary.weights) @ values)
     scores[summary.ubiquitous[candidates.items] & (candidates.rows < 0)] *= UBIQUITOUS_FACTOR
-    return replace(candidates, scores=scores).take((-scores).argsort(kind="stable"))
+    ranked = replace(candidates, scores=scores).take((-scores).argsort(kind="stable"))
+    return _rules_before_bestsellers(ranked) if summary.weights == Weights() else ranked
+
+
+def _rules_before_bestsellers(ranked: Ranked) -> Ranked:
+    """Of the places that these two sources hold, give the best to the rules. Each place keeps its score.
+
+    This is for a shop that has too few orders to fit its own weights. Its rules rest on few orders, which
+    keeps their scores below the popularity of a bestseller, however confident they are.
+    """
+    is_rule, is_popular = ranked.rows >= 0, ranked.sources == Source.POPULAR
+    order = np.arange(len(ranked))
+    order[is_rule | is_popular] = np.append(order[is_rule], order[is_popular])
+    return replace(ranked.take(order), scores=ranked.scores)
 
 
 def _anonymous(summary: Summary, rules: RuleTable, shopper: Shopper, needed: int | None) -> Ranked:

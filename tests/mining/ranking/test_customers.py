@@ -8,6 +8,7 @@ from mining import Baskets, Recommender
 from tests.mining.ranking.shops import (
     assert_same_rules,
     kit_shop,
+    mixed_in,
     returning_customers,
     rules_of,
     with_customers,
@@ -125,3 +126,14 @@ def test_the_cart_is_never_offered_and_history_explains_its_rules(shop):
 @pytest.mark.parametrize("history", [[], [[]], [["unheard of"]]])
 def test_a_history_that_says_nothing_gives_the_anonymous_list(shop, history):
     assert shop.recommend(["printer"], history=history) == shop.recommend(["printer"])
+
+
+@pytest.mark.parametrize("others", [[["bread"]] * 8, [["bread"], ["jam"], ["bread"], ["egg"], ["bun"]] * 60])
+@pytest.mark.parametrize(("cart", "history"), [([], [["tea"]]), (["tea"], [["salt"]])])
+def test_in_a_young_shop_a_rule_comes_before_the_bestsellers(others, cart, history):
+    shop = Recommender.fit(mixed_in(others, [["tea", "honey"]] * 6 + [["tea"], ["tea"], ["salt"]]))
+    suggestions = shop.recommend(cart, history=history)
+    new_to_them = [(each.item, each.source) for each in suggestions if each.source != "reorder"]
+    assert new_to_them[:2] == [("honey", "rule"), ("bread", "popular")]
+    scores = [each.score for each in suggestions]
+    assert scores == sorted(scores, reverse=True)
