@@ -17,7 +17,7 @@ from mining.search.driver import LONGEST, search
 from mining.search.lattice import ANTECEDENT, CONSEQUENT, WHOLE
 from mining.search.ranked import rank_baskets
 from mining.search.tree import Nodes
-from mining.selection import Criteria, Selection, Side
+from mining.selection import RuleFilters, Selection, Side
 from mining.significance import p_values
 from mining.thresholds import item_thresholds
 from mining.validation import fraction, number, one_of, share, whole_number
@@ -137,7 +137,7 @@ def apriori(
     budget = Budget(max_itemsets, max_memory_mb, max_seconds, threads)
     baskets = as_baskets(baskets)
     thresholds = item_thresholds(baskets, min_support, min_count, item_supports, item_support_ratio)
-    criteria = Criteria(
+    filters = RuleFilters(
         min_confidence=fraction("min_confidence", min_confidence),
         min_lift=number("min_lift", min_lift),
         max_length=_length("max_length", max_length),
@@ -150,14 +150,14 @@ def apriori(
         top_by=one_of("top_by", top_by, MEASURES),
         max_rules=whole_number("max_rules", max_rules),
     )
-    if criteria.consequent.required.sum() > criteria.max_consequent_length:
+    if filters.consequent.required.sum() > filters.max_consequent_length:
         raise InputError(
             "consequent_has names more items than max_consequent_length allows. "
             "For a consequent that is any one of them, use consequent_from."
         )
-    allowed = criteria.antecedent.allowed | criteria.consequent.allowed
+    allowed = filters.antecedent.allowed | filters.consequent.allowed
     ranked = rank_baskets(baskets, thresholds, allowed, budget)
-    selection = Selection(search(ranked, criteria.max_length, budget), ranked, criteria, budget)
+    selection = Selection(search(ranked, filters.max_length, budget), ranked, filters, budget)
     return Rules(selection.tree, selection.rules(), baskets.items, budget.threads, baskets.names)
 
 

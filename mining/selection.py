@@ -29,7 +29,7 @@ class Side:
 
 
 @dataclass(frozen=True, eq=False)
-class Criteria:
+class RuleFilters:
     min_confidence: float
     min_lift: float
     max_length: int
@@ -46,10 +46,12 @@ class Criteria:
 class Selection:
     """A rule is a row of three nodes of `tree`: its whole itemset, its antecedent and its consequent."""
 
-    def __init__(self, found: PrefixTree, ranked: RankedBaskets, criteria: Criteria, budget: Budget) -> None:
-        self.criteria, self.budget, self.frequent = criteria, budget, len(found)
+    def __init__(
+        self, found: PrefixTree, ranked: RankedBaskets, filters: RuleFilters, budget: Budget
+    ) -> None:
+        self.filters, self.budget, self.frequent = filters, budget, len(found)
         self.tree, self.lattice = link(found, ranked, budget)
-        sides = {ANTECEDENT: criteria.antecedent, CONSEQUENT: criteria.consequent}
+        sides = {ANTECEDENT: filters.antecedent, CONSEQUENT: filters.consequent}
         self.fitting = {
             column: self._fitting(side)
             for column, side in sides.items()
@@ -60,12 +62,12 @@ class Selection:
 
     def rules(self) -> Nodes:
         significant = self._significance_filter()
-        if self.criteria.top_k is None:
+        if self.filters.top_k is None:
             batches = self._each_batch(lambda rules: self._charged(significant(rules)))
             rules = np.empty((sum(map(len, batches)), 3), np.uint32, order="F")
             return np.concatenate([NO_RULES, *batches], out=rules)
         self.budget.reserve(8 * len(self.tree))
-        best = _BestOfEachAntecedent(self.criteria.top_k, self._scores, self.tree.counts, self._charge)
+        best = _BestOfEachAntecedent(self.filters.top_k, self._scores, self.tree.counts, self._charge)
         self._each_batch(lambda rules: best.offer(significant(rules)))
         return best.cut()
 
@@ -82,18 +84,18 @@ class Selection:
         """The confident rules that descend from these, by moving members to the consequent."""
         self.budget.check()
         rules = np.empty((self.tree.lengths[shorter[:, ANTECEDENT]].sum(dtype=np.int64), 4), np.uint32)
-        rules = rules[: move_one_member(self.lattice, shorter, self.criteria.min_confidence, rules)]
+        rules = rules[: move_one_member(self.lattice, shorter, self.filters.min_confidence, rules)]
         yield rules
-        if consequent_length < self.criteria.max_consequent_length:
+        if consequent_length < self.filters.max_consequent_length:
             for first in range(0, len(rules), BATCH):
                 yield from self._splits(rules[first : first + BATCH], consequent_length + 1)
 
     def _filtered(self, rules: Nodes) -> Nodes:
         for column, fits in self.fitting.items():
             rules = rules.compress(fits[rules[:, column]], axis=0)
-        if self.criteria.min_lift:
-            rules = rules.compress(self._metrics(rules).lift >= self.criteria.min_lift, axis=0)
-        if self.criteria.drop_redundant:
+        if self.filters.min_lift:
+            rules = rules.compress(self._metrics(rules).lift >= self.filters.min_lift, axis=0)
+        if self.filters.drop_redundant:
             improving = np.empty(len(rules), bool)
             mark_improving(self.lattice, rules, np.empty((LONGEST**2, 4), np.uint32), improving)
             rules = rules.compress(improving, axis=0)
@@ -111,12 +113,12 @@ class Selection:
 
     def _significance_filter(self) -> Callable[[Nodes], Nodes]:
         """The cutoff depends on all the p-values, so finding it takes a pass of its own."""
-        criteria, max_fdr = self.criteria, self.criteria.max_fdr
+        filters, max_fdr = self.filters, self.filters.max_fdr
         if max_fdr is None:
             return lambda rules: rules
-        longest, only_pairs = int(self.tree.lengths.max()), criteria.max_length == 2
+        longest, only_pairs = int(self.tree.lengths.max()), filters.max_length == 2
         factors = multiplicities(
-            len(criteria.antecedent.allowed), longest, criteria.max_consequent_length, only_pairs
+            len(filters.antecedent.allowed), longest, filters.max_consequent_length, only_pairs
         )
 
         def weighted(rules: Nodes) -> Floats:
@@ -138,7 +140,7 @@ class Selection:
         )
 
     def _scores(self, rules: Nodes) -> Floats:
-        return np.asarray(getattr(self._metrics(rules), self.criteria.top_by), np.float64)
+        return np.asarray(getattr(self._metrics(rules), self.filters.top_by), np.float64)
 
     def _charged(self, rules: Nodes) -> Nodes:
         self._charge(len(rules))
@@ -147,8 +149,8 @@ class Selection:
     def _charge(self, rule_count: int) -> None:
         with self._lock:
             self._kept += rule_count
-        if self._kept > self.criteria.max_rules:
-            exceeded("max_rules", self.criteria.max_rules, FEWER_RULES)
+        if self._kept > self.filters.max_rules:
+            exceeded("max_rules", self.filters.max_rules, FEWER_RULES)
         self.budget.reserve(24 * rule_count)  # three nodes, and their copy in the result
 
 
