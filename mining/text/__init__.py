@@ -1,6 +1,6 @@
 """What products' texts say about them: their words, and which products are alike.
 
-Only `neighbours` uses numba. A web process may import every other module.
+Only `neighbours` and `updating` use numba. A web process may import every other module.
 """
 
 from mining.text.likeness import Likeness

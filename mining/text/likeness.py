@@ -54,7 +54,7 @@ class Likeness:
     gram_idf: Floats
     term_norms: Floats  # by product: the length of its vector of words and pairs
     gram_norms: Floats  # by product: the length of its vector of grams
-    # Products x NEIGHBOURS, nearest first, and padded with -1 and 0. `with_neighbours` fills them in.
+    # Products x NEIGHBOURS, nearest first; an empty place has -1 and 0. `with_neighbours` fills them in.
     neighbour_codes: Codes | None = None
     neighbour_scores: NDArray[np.float16] | None = None
 

@@ -22,6 +22,8 @@ RELATED_WORDS = 8  # the words that a product lacks, but whose grams are most li
 CANDIDATES = 64  # compared exactly
 ITEMS_A_TASK = 2000
 
+Scores = NDArray[np.float16]
+
 
 class Index(NamedTuple):
     """The arrays of a `Likeness`, and their inverses. A term is a word or, after the last word, a pair."""
@@ -43,7 +45,7 @@ class Tally(NamedTuple):
     size: NDArray[np.int64]  # one number: how many of `codes` are in use
 
 
-class Workspace(NamedTuple):
+class Comparison(NamedTuple):
     """What one thread knows of the product whose neighbours it is looking for."""
 
     terms: Floats  # its vector of terms, with the zeros written out
@@ -55,19 +57,25 @@ class Workspace(NamedTuple):
 
 def with_neighbours(likeness: Likeness, threads: int | None = None) -> Likeness:
     """The same catalogue, with each product's nearest neighbours stored."""
-    index, size = _index(likeness), len(likeness)
-    codes, scores = np.full((size, NEIGHBOURS), -1, np.int32), np.zeros((size, NEIGHBOURS), np.float16)
+    codes, scores = find_neighbours(likeness, np.arange(len(likeness)), threads)
+    return replace(likeness, neighbour_codes=codes, neighbour_scores=scores)
+
+
+def find_neighbours(likeness: Likeness, items: NDArray[np.intp], threads: int | None) -> tuple[Codes, Scores]:
+    """A row of codes and a row of scores for each of these products, nearest first."""
+    index, shape = _index(likeness), (len(items), NEIGHBOURS)
+    codes, scores = np.full(shape, -1, np.int32), np.zeros(shape, np.float16)
 
     def search(first: int) -> None:
-        items, word_count = slice(first, first + ITEMS_A_TASK), len(likeness.word_idf)
-        tallies = map(_tally, (len(likeness.gram_idf), word_count, word_count, size))
-        workspace = Workspace(np.zeros(index.items_by_term.row_count, np.float32), *tallies)
-        found = np.zeros(codes[items].shape, np.float32)
-        _search(index, workspace, first, codes[items], found)
-        scores[items] = np.minimum(found, 1)
+        rows, word_count = slice(first, first + ITEMS_A_TASK), len(likeness.word_idf)
+        tallies = map(_tally, (len(likeness.gram_idf), word_count, word_count, len(likeness)))
+        comparison = Comparison(np.zeros(index.items_by_term.row_count, np.float32), *tallies)
+        found = np.zeros(codes[rows].shape, np.float32)
+        _search(index, comparison, items[rows], codes[rows], found)
+        scores[rows] = np.minimum(found, 1)
 
-    run_threads(search, range(0, size, ITEMS_A_TASK), threads)
-    return replace(likeness, neighbour_codes=codes, neighbour_scores=scores)
+    run_threads(search, range(0, len(items), ITEMS_A_TASK), threads)
+    return codes, scores
 
 
 def _index(likeness: Likeness) -> Index:
@@ -100,44 +108,46 @@ def _tally(size: int) -> Tally:
 
 
 @kernel
-def _search(index: Index, workspace: Workspace, first: int, codes: Codes, scores: Floats) -> None:
-    """Fill a row of `codes` and of `scores` for each product from `first` on."""
+def _search(
+    index: Index, comparison: Comparison, items: NDArray[np.intp], codes: Codes, scores: Floats
+) -> None:
+    """Fill a row of `codes` and of `scores` for each of these products."""
     for row in range(len(codes)):
-        item = first + row
-        _load(index, workspace, item)
-        _find_related_words(index, workspace, item)
-        _find_candidates(index, workspace, item)
-        candidates = workspace.candidates
+        item = items[row]
+        _load(index, comparison, item)
+        _find_related_words(index, comparison, item)
+        _find_candidates(index, comparison, item)
+        candidates = comparison.candidates
         for other in candidates.codes[: candidates.size[0]]:
-            candidates.sums[other] = _exact_likeness(index, workspace, other)
+            candidates.sums[other] = _exact_likeness(index, comparison, other)
         _keep_highest(candidates, NEIGHBOURS)
         _write_in_order(candidates, codes[row], scores[row])
-        _unload(index, workspace, item)
+        _unload(index, comparison, item)
 
 
 @step
-def _load(index: Index, workspace: Workspace, item: int) -> None:
+def _load(index: Index, comparison: Comparison, item: int) -> None:
     terms, words, grams = index.terms, index.words, index.grams
     for cell in range(terms.starts[item], terms.starts[item + 1]):
-        workspace.terms[terms.columns[cell]] = terms.values[cell]
+        comparison.terms[terms.columns[cell]] = terms.values[cell]
     for cell in range(words.starts[item], words.starts[item + 1]):
-        _add_row(workspace.grams, grams, words.columns[cell], words.values[cell], len(grams.columns))
+        _add_row(comparison.grams, grams, words.columns[cell], words.values[cell], len(grams.columns))
 
 
 @step
-def _unload(index: Index, workspace: Workspace, item: int) -> None:
+def _unload(index: Index, comparison: Comparison, item: int) -> None:
     for cell in range(index.terms.starts[item], index.terms.starts[item + 1]):
-        workspace.terms[index.terms.columns[cell]] = 0
-    _clear(workspace.grams)
-    _clear(workspace.related_words)
-    _clear(workspace.word_products)
-    _clear(workspace.candidates)
+        comparison.terms[index.terms.columns[cell]] = 0
+    _clear(comparison.grams)
+    _clear(comparison.related_words)
+    _clear(comparison.word_products)
+    _clear(comparison.candidates)
 
 
 @step
-def _find_related_words(index: Index, workspace: Workspace, item: int) -> None:
+def _find_related_words(index: Index, comparison: Comparison, item: int) -> None:
     """These are the product's own words and a few others, such as its plurals and compounds."""
-    grams, related, starts = workspace.grams, workspace.related_words, index.words_by_gram.starts
+    grams, related, starts = comparison.grams, comparison.related_words, index.words_by_gram.starts
     for gram in grams.codes[: grams.size[0]]:
         if starts[gram + 1] - starts[gram] <= MOST_WORDS_A_GRAM:
             _add_row(related, index.words_by_gram, gram, grams.sums[gram], MOST_WORDS_A_GRAM)
@@ -145,28 +155,30 @@ def _find_related_words(index: Index, workspace: Workspace, item: int) -> None:
 
 
 @step
-def _find_candidates(index: Index, workspace: Workspace, item: int) -> None:
-    terms, candidates, related = index.terms, workspace.candidates, workspace.related_words
+def _find_candidates(index: Index, comparison: Comparison, item: int) -> None:
+    terms, candidates, related = index.terms, comparison.candidates, comparison.related_words
     own_terms = terms.columns[terms.starts[item] : terms.starts[item + 1]]
     depth = _depth(index.items_by_term.starts, own_terms, MOST_READ)
     for term in own_terms:
-        weight = workspace.terms[term]
+        weight = comparison.terms[term]
         if term < len(index.word_idf):
-            weight += _gram_weight(index, workspace, item, term)
+            weight += _gram_weight(index, comparison, item, term)
         _add_row(candidates, index.items_by_term, term, weight, depth)
     others = related.codes[: related.size[0]]
     depth = _depth(index.items_by_term.starts, others, MOST_READ // 8)
     for word in others:
-        if not workspace.terms[word]:
-            _add_row(candidates, index.items_by_term, word, _gram_weight(index, workspace, item, word), depth)
+        if not comparison.terms[word]:
+            _add_row(
+                candidates, index.items_by_term, word, _gram_weight(index, comparison, item, word), depth
+            )
     candidates.sums[item] = 0  # a product is not its own neighbour
     _keep_highest(candidates, CANDIDATES)
 
 
 @step
-def _gram_weight(index: Index, workspace: Workspace, item: int, word: int) -> float:
+def _gram_weight(index: Index, comparison: Comparison, item: int, word: int) -> float:
     """Turns a word's value in `items_by_term` into about what its grams add to that product's likeness."""
-    return float(_word_product(index, workspace, word) * index.norm_ratios[item] / index.word_idf[word])
+    return float(_word_product(index, comparison, word) * index.norm_ratios[item] / index.word_idf[word])
 
 
 @step
@@ -183,23 +195,23 @@ def _depth(starts: NDArray[np.int64], rows: Codes, most: int) -> int:
 
 
 @step
-def _exact_likeness(index: Index, workspace: Workspace, other: int) -> float:
+def _exact_likeness(index: Index, comparison: Comparison, other: int) -> float:
     terms, words, total = index.terms, index.words, 0.0
     for cell in range(terms.starts[other], terms.starts[other + 1]):
-        total += terms.values[cell] * workspace.terms[terms.columns[cell]]
+        total += terms.values[cell] * comparison.terms[terms.columns[cell]]
     for cell in range(words.starts[other], words.starts[other + 1]):
-        total += words.values[cell] * _word_product(index, workspace, words.columns[cell])
+        total += words.values[cell] * _word_product(index, comparison, words.columns[cell])
     return total / 2
 
 
 @step
-def _word_product(index: Index, workspace: Workspace, word: int) -> float:
+def _word_product(index: Index, comparison: Comparison, word: int) -> float:
     """The dot product of a word's grams with the product's. It is worked out once for each word."""
-    known, grams = workspace.word_products, index.grams
+    known, grams = comparison.word_products, index.grams
     if not known.sums[word]:
         total = 1e-30  # so that a product of 0 is remembered too
         for cell in range(grams.starts[word], grams.starts[word + 1]):
-            total += grams.values[cell] * workspace.grams.sums[grams.columns[cell]]
+            total += grams.values[cell] * comparison.grams.sums[grams.columns[cell]]
         known.sums[word], known.codes[known.size[0]] = total, word
         known.size[0] += 1
     return float(known.sums[word])

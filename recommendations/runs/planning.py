@@ -19,6 +19,7 @@ from mining.ranking.options import Options
 from mining.ranking.tuning import tune
 from mining.ranking.weights import Tuning
 from mining.text import Likeness
+from mining.text.updating import with_updated_neighbours
 from recommendations import store
 from recommendations.host.batches import Batch, Orders
 from recommendations.host.texts import catalogue_of
@@ -62,7 +63,7 @@ def prepare(work: Attempt, read: Callable[[], Batch], options: Options) -> Prepa
 
     with work.phase(Phase.TUNE):
         baskets = orders.baskets
-        likeness = _known_likeness(run, live, baskets.items)
+        likeness = _carried_likeness(run, now, live, catalogue, baskets.items, options)
         coded = prepare_catalogue(catalogue, baskets.items, options, likeness)
         tuning = _tuning(run, now, baskets, options, coded)
         run.note(base=follows.pk if follows and _can_share_rows(follows) else None)
@@ -118,15 +119,31 @@ def _ends_unchanged(run: MiningRun, now: datetime, waiting: int) -> bool:
     return True
 
 
-def _known_likeness(run: MiningRun, live: MiningRun | None, keys: Sequence[str]) -> Likeness | None:
-    """The live run's, if no name has changed since. Comparing the names can be most of a run's work."""
-    if live is None or live.findings.names_digest != run.findings.names_digest:
+def _carried_likeness(
+    run: MiningRun,
+    now: datetime,
+    live: MiningRun | None,
+    catalogue: Catalogue,
+    keys: Sequence[str],
+    options: Options,
+) -> Likeness | None:
+    """The live run's likeness, brought up to date. Comparing all names can be most of a run's work.
+
+    None if they are to be compared anew, as they are whenever the weights are fitted anew.
+    """
+    if live is None or not _tuning_holds(live, run, now):
         return None
-    with suppress(store.RulesGone):  # this run has stalled, and later ones have retired the live one
+    try:
         stored = store.load(live.pk)
-        if likeness := stored.summary.likeness:  # a damaged summary has none
-            return likeness.reordered(np.array([stored.codes[key] for key in keys], np.intp))
-    return None
+    except store.RulesGone:  # this run has stalled, and later ones have retired the live one
+        return None
+    if not (earlier := stored.summary.likeness):  # a damaged summary has none
+        return None
+    earlier_codes = np.array([stored.codes.get(key, -1) for key in keys], np.intp)
+    if live.findings.names_digest == run.findings.names_digest:
+        return earlier.reordered(earlier_codes)
+    likeness = catalogue.likeness(keys)
+    return likeness and with_updated_neighbours(likeness, earlier, earlier_codes, options.threads)
 
 
 def _tuning(

@@ -11,6 +11,7 @@ import pytest
 from mining.records import from_arrays, to_arrays
 from mining.text import Likeness, words
 from mining.text.neighbours import with_neighbours
+from mining.text.updating import with_updated_neighbours
 
 
 def synthetic_names(count, seed=0):
@@ -95,6 +96,24 @@ def test_stored_neighbours_are_the_nearest():
         assert code not in codes
         assert scores == pytest.approx(exact.scores(code, among=codes), abs=1e-3)
         assert scores[:4] == pytest.approx(exact.nearest(code, 4)[1], abs=0.02)
+
+
+@pytest.mark.parametrize("changes", [0, 3, 60])
+def test_neighbours_follow_products_that_are_renamed_added_or_gone(changes):
+    before = synthetic_names(300)
+    earlier_codes = np.random.default_rng(0).permutation(300)[changes:]
+    names = [before[code] for code in earlier_codes]
+    names[:changes] = [f"{name} mini" for name in names[100 : 100 + changes]]
+    names += [f"{name} maxi" for name in names[110 : 110 + changes]]
+    earlier_codes = np.append(earlier_codes, np.full(changes, -1))
+
+    exact = Likeness.of(names)
+    updated = with_updated_neighbours(exact, with_neighbours(Likeness.of(before)), earlier_codes)
+    for code in range(len(names)):
+        codes, scores = updated.nearest(code)
+        assert len({code, *codes.tolist()}) == len(codes) + 1
+        assert scores == pytest.approx(exact.scores(code, among=codes), abs=0.05)
+        assert scores[:2] == pytest.approx(exact.nearest(code, 2)[1], abs=0.05)
 
 
 @pytest.mark.parametrize("texts", [[], [""], ["", "?!", "tea"]])

@@ -10,7 +10,7 @@ from recommendations.host.checks import check_settings
 from recommendations.host.texts import catalogue_of
 from recommendations.runs.pipeline import mine
 from recommendations.runs.reading import read_orders
-from recommendations.suggestions import suggest
+from recommendations.suggestions import similar, suggest
 from shop.models import Order, Product
 
 NAMES = ["Sencha green tea", "Garden hose", "Cat litter", "Desk lamp", "Wool socks", "Bike pump"]
@@ -60,6 +60,17 @@ def test_names_stay_with_their_products_when_sales_or_names_change(place_orders)
     Product.objects.filter(name="Cat litter").update(name="Hose clip")
     mine()
     assert_likeness_is_right()
+
+
+def test_one_changed_name_among_many_shows_from_the_next_run(db):
+    sencha, hose, *_ = add(*NAMES, *(f"Key ring {number}" for number in range(30)))
+    mine()
+    (premium,) = add("Sencha premium")
+    mine()
+    assert [each.product for each in similar(sencha)] == [premium]
+    Product.objects.filter(pk=premium.pk).update(name="Garden hose reel")
+    mine()
+    assert (similar(sencha), [each.product for each in similar(hose)]) == ([], [premium])
 
 
 def test_the_name_is_read_with_no_setting(db, configure, django_assert_num_queries):
