@@ -30,6 +30,9 @@ PLACES_ON_A_PAGE = (1, 2)
 PLACES_ON_A_NEW_PAGE = (0, 1, 3, 4, 5)  # that of a product that has hardly sold
 MOST_ALIKE, CLEAR_LIKENESS = 3, 0.25
 MOST_INHERITED, SURE_CONFIDENCE, SURE_LIFT = 2, 0.25, 5
+# A product with this many buyers has had its turn. It gets such a place on the page of a product that sells
+# only if that multiplies its chance by no more than MOST_PROMOTION.
+MANY_BUYERS, MOST_PROMOTION = 10, 3
 
 
 class Partners(NamedTuple):
@@ -79,7 +82,9 @@ def _find_partners(summary: Summary, product: Product, channel: str | None) -> P
         first = int(len(others) > 0 and is_inferred[others[chances[others].argmax()]])
         _promote(chances, promoted, tuple(first + place for place in PLACES_ON_A_NEW_PAGE))
     else:
-        promoted = alike[: len(PLACES_ON_A_PAGE)]
+        chance_there = np.sort(chances)[-1 - PLACES_ON_A_PAGE[-1] :][0]
+        deserves = (summary.buyer_counts[items] < MANY_BUYERS) | (chances * MOST_PROMOTION >= chance_there)
+        promoted = [column for column in alike if deserves[column]][: len(PLACES_ON_A_PAGE)]
         _promote(chances, promoted, PLACES_ON_A_PAGE)
     is_inferred[promoted] = True
 

@@ -55,6 +55,14 @@ def test_an_alike_product_is_near_the_top_even_where_bestsellers_predict_best(sh
     assert partner in suggested(shop, [page], 3)
 
 
+def test_an_alike_product_that_sells_but_never_with_this_one_is_not_forced_to_the_top():
+    sold = [["Cat food"], ["Cat litter"]] * 12
+    names = {f"p{n}": f"p{n}" for n in range(150)} | NAMES
+    shop = Recommender.fit(mixed_in(random_orders(3000), sold), names=names)
+    assert "Cat litter" not in suggested(shop, ["Cat food"], 3)
+    assert "Cat litter" in suggested(shop, ["Cat food"], 100)
+
+
 def test_only_bestsellers_are_called_popular_and_nothing_unrelated_is_inferred(shop):
     sources = {each.item: each.source for each in shop.recommend(["Cat food"], 500)}
     assert [item for item in sources if sources[item] != "popular"] == ["Cat litter"]
