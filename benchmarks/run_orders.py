@@ -57,6 +57,12 @@ def give_one_customer_a_tenth() -> None:
     Order.objects.alias(digit=F("pk") % 10).filter(digit=0).update(customer=1)
 
 
+def rename_a_product() -> None:
+    product = Product.objects.order_by("pk")[0]
+    product.name += " plus"
+    product.save()
+
+
 def _synthetic(lines: int, seed: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each line's order and product, and each order's customer; -1 is a guest.
 

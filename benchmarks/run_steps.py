@@ -40,6 +40,8 @@ def ours(kinds: list[str], keys: dict[str, Any]) -> list[dict[str, Any]]:
             run_orders.add_orders(100)
         elif kind == "one has a tenth":
             run_orders.give_one_customer_a_tenth()
+        elif kind == "one renamed":
+            run_orders.rename_a_product()
         started = time.perf_counter()
         run = mine(force=kind not in ("100 new orders", "unchanged"), confirmed=True)
         seconds = time.perf_counter() - started

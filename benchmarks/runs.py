@@ -162,11 +162,14 @@ def names(database: str, lines: int) -> None:
     heading(title, ["shop", "names"], ["rules", *TIMES, "beside none", "first run"])
     for source in ("eniac", "online_retail", lines // 10):
         with shop(database, source) as environment:
-            (first_plain, *plain), (first_named, *named) = (
-                step(environment, "ours", ["full"] * 3, keys) for keys in (NO_NAMES, {})
-            )
+            first_plain, *plain = step(environment, "ours", ["full"] * 3, NO_NAMES)
+            first_named, *named = step(environment, "ours", ["full"] * 3 + ["one renamed"] * 2, {})
         label = source if isinstance(source, str) else f"{source:,} synthetic lines"
-        for name, run, first in (("no", best(plain), first_plain), ("yes", best(named), first_named)):
+        for name, run, first in (
+            ("no", best(plain), first_plain),
+            ("yes", best(named[:2]), first_named),
+            ("yes, one of them changed", best(named[2:]), first_named),
+        ):
             ratio = f"{run['seconds'] / best(plain)['seconds']:.1f}×"
             row(label, name, f"{run['rules']:,}", *times(run), ratio, f"{first['seconds']:.2f}")
     print("\nThe best of two runs each. A first run also loads the compiled kernels and tunes the ranking.")
