@@ -45,8 +45,9 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
-    """The imported modules and the collected tests stay to the end, so spare the garbage collector them."""
+    """Spend less on collecting garbage. The imported modules and the tests stay to the end anyway."""
     gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @contextmanager

@@ -67,6 +67,7 @@ def test_ctrl_c_stops_every_thread(threads, monkeypatch):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.slow
 def test_a_process_with_less_memory_than_the_budget_gets_the_same_kind_of_error():
     script = f"""
 import resource, mining

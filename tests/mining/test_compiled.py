@@ -16,6 +16,7 @@ def test_a_tasks_error_reaches_the_caller():
         run_threads(lambda task: 1 / task, [1, 0, 2], threads=2)
 
 
+@pytest.mark.slow
 def test_kernels_run_where_no_cache_folder_is_writable(tmp_path):
     """A file stands where each folder would be, which stops even root."""
     blocked = tmp_path / "__pycache__"

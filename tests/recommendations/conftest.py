@@ -3,6 +3,7 @@ import pytest
 from recommendations.host import catalogue
 from recommendations.runs.pipeline import mine
 from recommendations.serving import cache
+from tests.snapshots import built_or_restored
 
 
 @pytest.fixture(autouse=True)
@@ -25,16 +26,20 @@ def configure(settings):
 @pytest.fixture
 def tea_shop(place_orders):
     """Products by name, with rules live. Tea sells with honey, mugs and lemons, in that order."""
-    products = place_orders(
-        [
-            *[["tea", "honey"]] * 12,
-            *[["tea", "honey", "mug"]] * 8,
-            *[["tea", "mug"]] * 6,
-            *[["tea", "lemon"]] * 8,
-            *[["bread"]] * 20,
-            *[["bread", "butter"]] * 20,
-            ["soap"],
-        ]
-    )
-    mine()
-    return products
+
+    def build():
+        products = place_orders(
+            [
+                *[["tea", "honey"]] * 12,
+                *[["tea", "honey", "mug"]] * 8,
+                *[["tea", "mug"]] * 6,
+                *[["tea", "lemon"]] * 8,
+                *[["bread"]] * 20,
+                *[["bread", "butter"]] * 20,
+                ["soap"],
+            ]
+        )
+        mine()
+        return products
+
+    return built_or_restored(build)

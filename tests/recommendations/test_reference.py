@@ -89,6 +89,7 @@ def reference(ranked, cart, limit, options, barred):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.slow
 def test_a_list_is_the_best_of_what_may_be_shown(shop, seed, django_assert_max_num_queries):
     draw, by_key = random.Random(seed), {each.pk: each for each in shop}
     customers = [None, None, *User.objects.order_by("pk")[:2]]

@@ -175,6 +175,7 @@ def test_sources_filter_before_the_limit(tea_shop):
 
 
 @pytest.mark.parametrize("options", [{}, {"rank_by": "lift"}, {"min_support": 0.004}], ids=str)
+@pytest.mark.slow
 def test_the_plugin_and_the_library_give_the_same_lists(place_orders, configure, options):
     orders = random_orders(1500)
     products = place_orders(orders)

@@ -20,7 +20,7 @@ def share_of_pages(shop, shows):
     return np.mean([any(map(shows, shop.recommend([item]))) for item in shop.book.items])
 
 
-@pytest.mark.parametrize("count", [300, 3000, 20_000])
+@pytest.mark.parametrize("count", [300, 3000, pytest.param(20_000, marks=pytest.mark.slow)])
 @pytest.mark.parametrize("seed", [0, 1, 2])
 def test_chance_and_large_baskets_make_next_to_no_rule(count, seed):
     orders = random_orders(count, seed)

@@ -115,6 +115,7 @@ def test_view_only_staff_see_everything_and_no_button(viewer, pages):
     assert "Pinned: tea → honey" in viewer.text(pages[len(LISTS)])
 
 
+@pytest.mark.slow
 def test_view_only_staff_change_nothing_by_any_address(viewer, pages, tea_shop):
     held, queued = (MiningRun.objects.create(state=state) for state in ("held", "queued"))
     rule = subject(tea_shop["tea"], tea_shop["honey"])

@@ -43,6 +43,7 @@ def test_a_rule_reads_as_a_sentence(merchant, tea_shop):
     assert "26.67% 58.8% 2.2× 1.8×" in page
 
 
+@pytest.mark.slow
 def test_filters_in_any_combination_agree_with_brute_force(merchant, two_runs, settings):
     settings.TIME_ZONE = "Asia/Kolkata"
     names, old, new, decided = two_runs
