@@ -12,12 +12,14 @@ from mining.text.likeness import Subject, highest
 FROM_A_CATEGORY = 300  # candidates, besides the products with the most alike texts
 TIE_BREAK = 0.05  # the part of the texts' score that is always their likeness
 LEAST_LIKENESS = 0.12  # below it, two texts share no more than a word as common as a colour
-SAME_CATEGORY = 0.3  # added to the score of the texts, from 0 to 1, if the category holds one kind of thing
-OTHER_CATEGORY = 7  # the power to which that score is raised, so that only a nearly equal name stays high
+SAME_CATEGORY = 0.3  # at most this is added to the score of the texts, which is from 0 to 1
+OTHER_CATEGORY = 7  # the power to which it is raised instead, so that only a nearly equal name stays high
 HALVING_PRICE_RATIO = 7  # a product that costs this many times more, or less, keeps half of its score
-LEAST_SCORE = 0.2  # below it a product is no alternative, however short that leaves the list
+LEAST_SCORE = 0.15  # below it a product is no alternative, however short that leaves the list
 MOST_ALTERNATIVES = 100
 MEMBER = 0.5  # with a higher overlap of categories, a product counts as being in this product's
+SMALL_CATEGORY = 5  # other products; so few are taken to be of one kind, and more are less and less
+LAST_RESORT = 4  # products of its category, for a product that has no other alternative
 
 
 def alternatives(summary: Summary, product: int | NewItem) -> tuple[Items, Floats]:
@@ -40,13 +42,15 @@ def alternatives(summary: Summary, product: int | NewItem) -> tuple[Items, Float
     if len(categories):
         overlap = _category_overlap(summary, categories, items)
         has_categories = summary.category_starts[items + 1] > summary.category_starts[items]
-        bonus = SAME_CATEGORY * _are_of_one_kind(summary, items[overlap > MEMBER], subject)
+        bonus = SAME_CATEGORY * _uniformity(summary, items[overlap > MEMBER], subject)
         blended = overlap * (scores + bonus) + (1 - overlap) * scores**OTHER_CATEGORY
         scores = np.where(has_categories, blended, scores)
     if price is not None and summary.prices is not None:
         scores *= _price_factors(float(price), summary.prices[items])
     scores *= summary.tie_breakers[items]
     best = highest(scores * (scores >= LEAST_SCORE), MOST_ALTERNATIVES)
+    if not len(best):  # Names such as those of wines or novels may share nothing, however good the category.
+        best = highest(scores * (overlap > MEMBER), LAST_RESORT)
     return items[best], scores[best]
 
 
@@ -74,18 +78,18 @@ def _category_overlap(summary: Summary, categories: NDArray[np.int32], items: It
     return np.asarray(shared / np.maximum(norms, 1e-30))
 
 
-def _are_of_one_kind(summary: Summary, members: Items, subject: Subject) -> bool:
-    """Whether most of the subject's category has one word in common. Without names, it is taken on trust.
+def _uniformity(summary: Summary, members: Items, subject: Subject) -> float:
+    """How far a category holds one kind of thing: the share of its products that have its commonest word.
 
     Any phone is an alternative to another phone, but not everything in "Household" is one to a kettle.
     """
-    if summary.likeness is None:
-        return True
+    if summary.likeness is None or not len(members):
+        return 1
     words = summary.likeness.words
     own = summary.likeness.word_codes_of(subject) if isinstance(subject, str) else words.row(int(subject))[0]
     counts = np.bincount(np.append(words.take(members).columns, own), minlength=1)
     sharing = counts.max() - 1  # the first product with a word shares it with nobody
-    return bool(sharing > len(members) / 2)
+    return float(min(max(sharing, SMALL_CATEGORY) / len(members), 1))
 
 
 def _price_factors(price: float, prices: NDArray[np.float32]) -> Floats:

@@ -30,25 +30,13 @@ def test_a_category_adds_products_with_other_names_and_nothing_unrelated_fills_t
     assert similar("Garden hose", categories=CATEGORIES, prices=PRICES) == []
 
 
-def test_a_large_mixed_category_or_a_colour_makes_no_alternative():
+def test_a_large_mixed_category_or_a_colour_makes_no_alternative_while_there_is_a_better_one():
     household = ["Electric kettle black", "Printer ink black", "Steel kettle", "Bin bags", "Pegs", "Mop"]
     household += ["Bleach", "Foil", "Matches", "Sponges", "Fuses", "Glue", "Twine", "Polish", "Duster"]
     clothes = [f"{name} {size} black" for name in ("Sock", "Hat", "Belt", "Shoe") for size in range(30, 45)]
     names, categories = household + clothes, dict.fromkeys(household, ("household",))
     assert similar(household[0], names, categories=categories) == ["Steel kettle"]
-    assert similar("Mop", names, categories=categories) == []
-
-
-@pytest.mark.parametrize(
-    "names",
-    [
-        ["Kettle", "Printer ink"],
-        ["Kettle", "Printer ink", "Printer paper"],
-        ["Nappies", "Nappy cream", "Teddy bear", "Infant formula", "Baby wipes", "Baby shampoo"],
-    ],
-)
-def test_a_small_mixed_category_makes_no_alternative(names):
-    assert similar(names[0], [*names, *NAMES], categories=dict.fromkeys(names, ("mixed",))) == []
+    assert len(set(similar("Mop", names, categories=categories)) & set(household)) == 4
 
 
 def test_categories_are_enough_without_names():
