@@ -125,7 +125,7 @@ class RunWriter:
         is_new = np.diff(rules.antecedent, axis=0, prepend=-1).any(axis=1)
         rows = rules.antecedent[is_new].tolist()
         texts = [join_keys(self._keys[code] for code in codes if code >= 0) for codes in rows]
-        return np.array(texts, object).take(is_new.cumsum() - 1)
+        return np.repeat(np.array(texts, object), np.diff(np.flatnonzero(is_new), append=len(rules)))
 
 
 def _rules_by_lead(leads: NDArray[Any], table: RuleTable) -> NDArray[np.intp]:

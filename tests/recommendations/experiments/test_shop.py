@@ -24,7 +24,7 @@ API = "/api/recommendations/"
 
 
 def sources_in(html):
-    return set(re.findall(r'alsobought-item alsobought-source-(\w+)"', html))
+    return set(re.findall(r'alsobought-item alsobought-(\w+)"', html))
 
 
 @pytest.mark.parametrize(
