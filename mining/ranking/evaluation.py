@@ -101,6 +101,7 @@ def evaluate(
             "more items or from a returning customer, and there must be older ones to learn from."
         )
     ours = Recommender.fit(holdout.older, categories, names, **vars(options))
+    ours.book.summary.remembered.most = len(ours.book.items)  # the cases ask about most products many times
     limits: dict[str, Any] = {"max_basket_size": options.max_basket_size, "threads": options.threads}
     by_lift = Recommender.fit(holdout.older, names={}, rank_by="lift", max_length=2, tune=False, **limits)
     sales = holdout.older.item_counts()

@@ -17,7 +17,6 @@ from mining.spans import spans
 from mining.text.likeness import highest
 
 MOST_PARTNERS = 100
-MOST_REMEMBERED = 5000  # products' partners
 # Part of a candidate's chance comes of its sales alone. So much of that part is taken off, which puts what
 # has to do with the product before an unrelated bestseller.
 CHANCE_DISCOUNT = 0.7
@@ -52,7 +51,7 @@ def partners(summary: Summary, product: Product, channel: str | None = None) -> 
         product = product._replace(categories=frozenset(product.categories))
     found: Partners | None = summary.remembered.get((product, channel))
     if found is None:
-        if len(summary.remembered) >= MOST_REMEMBERED:
+        if len(summary.remembered) >= summary.remembered.most:
             summary.remembered.clear()
         found = summary.remembered[product, channel] = _find_partners(summary, product, channel)
     return found

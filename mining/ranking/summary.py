@@ -27,6 +27,12 @@ Floats32 = NDArray[np.float32]
 ORDERS_TO_HIDE_IN = 100  # with this many, that a product has sold once or twice points to no one's basket
 
 
+class Remembered(dict[Any, Any]):
+    """Products' partners, which take about a millisecond each to work out."""
+
+    most = 5000  # few enough for a web process
+
+
 @dataclass(frozen=True, eq=False)
 class Summary:
     """Arrays are by item code. Summaries are stored, so a field that is added needs a default."""
@@ -202,6 +208,6 @@ class Summary:
         return np.append(0, sizes.cumsum()), items
 
     @cached_property
-    def remembered(self) -> dict[Any, Any]:
+    def remembered(self) -> Remembered:
         """What `inference` has worked out from this summary. It lasts as long as the summary does."""
-        return {}
+        return Remembered()
