@@ -17,7 +17,7 @@ from mining.search.driver import LONGEST, search
 from mining.search.lattice import ANTECEDENT, CONSEQUENT, WHOLE
 from mining.search.ranked import rank_baskets
 from mining.search.tree import Nodes
-from mining.selection import RuleFilters, Selection, Side
+from mining.selection import RuleConditions, Selection, Side
 from mining.significance import p_values
 from mining.thresholds import item_thresholds
 from mining.validation import fraction, number, one_of, share, whole_number
@@ -137,7 +137,7 @@ def apriori(
     budget = Budget(max_itemsets, max_memory_mb, max_seconds, threads)
     baskets = as_baskets(baskets)
     thresholds = item_thresholds(baskets, min_support, min_count, item_supports, item_support_ratio)
-    filters = RuleFilters(
+    filters = RuleConditions(
         min_confidence=fraction("min_confidence", min_confidence),
         min_lift=number("min_lift", min_lift),
         max_length=_length("max_length", max_length),

@@ -29,7 +29,7 @@ class Side:
 
 
 @dataclass(frozen=True, eq=False)
-class RuleFilters:
+class RuleConditions:
     min_confidence: float
     min_lift: float
     max_length: int
@@ -47,7 +47,7 @@ class Selection:
     """A rule is a row of three nodes of `tree`: its whole itemset, its antecedent and its consequent."""
 
     def __init__(
-        self, found: PrefixTree, ranked: RankedBaskets, filters: RuleFilters, budget: Budget
+        self, found: PrefixTree, ranked: RankedBaskets, filters: RuleConditions, budget: Budget
     ) -> None:
         self.filters, self.budget, self.frequent = filters, budget, len(found)
         self.tree, self.lattice = link(found, ranked, budget)
