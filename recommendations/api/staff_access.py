@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from django import forms
 from django.utils.translation import gettext as _
 from django_filters import rest_framework as filters
 from drf_spectacular.utils import OpenApiResponse
@@ -19,6 +18,7 @@ from recommendations.api.authentication import HostAuthenticationMixin
 from recommendations.api.schema import BAD_REQUEST
 from recommendations.host import catalogue, ids, staff
 from recommendations.host.keys import BadProduct
+from recommendations.runs.rule_filter import ProductField
 
 REFUSED = {400: BAD_REQUEST, 403: OpenApiResponse(description="The user lacks the permission.")}
 
@@ -93,15 +93,11 @@ def key_of_id(given: str) -> str:
     return keys[given]
 
 
-class ProductIdField(forms.CharField):
+class ProductIdField(ProductField):
     """Cleans a product's id to its key. A deleted product can still be named by its primary key."""
 
-    def to_python(self, value: Any) -> str:
-        try:
-            return (ids.keys_of([value]).get(value) or key_of_id(value)) if value else ""
-        except BadProduct as error:
-            # As a parameter, because the message is a format and the caller's text may hold a "%".
-            raise forms.ValidationError("%(error)s", params={"error": error}) from None
+    def key_of(self, value: str) -> str:
+        return ids.keys_of([value]).get(value) or key_of_id(value)
 
 
 class ProductIdFilter(filters.CharFilter):

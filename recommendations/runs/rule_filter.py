@@ -24,9 +24,12 @@ class IntegerFilter(filters.Filter):
 class ProductField(forms.CharField):
     """Cleans to a product's key."""
 
+    def key_of(self, value: str) -> str:
+        return key_of(value)
+
     def to_python(self, value: Any) -> str:
         try:
-            return key_of(value) if value else ""
+            return self.key_of(value) if value else ""
         except BadProduct as error:
             # As a parameter, because the message is a format and the caller's text may hold a "%".
             raise forms.ValidationError("%(error)s", params={"error": error}) from None
