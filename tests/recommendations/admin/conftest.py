@@ -23,3 +23,8 @@ def staff(db):
         return Merchant(client)
 
     return hire
+
+
+@pytest.fixture
+def tea(tea_shop):
+    return tea_shop["tea"]
